@@ -1,0 +1,2 @@
+//! The `bactolens` command line.
+fn main() {}

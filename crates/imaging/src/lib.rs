@@ -1,0 +1,1 @@
+//! Filters, warps, sub-pixel registration and augmentation.

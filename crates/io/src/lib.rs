@@ -1,0 +1,1 @@
+//! Reads and writes microscope files, photos and tables.

@@ -1,0 +1,1 @@
+//! Fast CPU convolution as a Burn backend extension.

@@ -1,0 +1,1 @@
+//! Grouped splits, scores with intervals, and calibration.

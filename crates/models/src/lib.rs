@@ -1,0 +1,1 @@
+//! Neural networks for bacteria: the zoo, weights, training and inference.

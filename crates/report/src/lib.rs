@@ -1,0 +1,1 @@
+//! Plots, overlays and the one-file HTML report.

@@ -1,0 +1,1 @@
+//! Seeded simulators of bacteria that return their ground truth.

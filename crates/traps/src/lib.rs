@@ -1,0 +1,1 @@
+//! Finds, stabilises and measures the traps of a mother machine.

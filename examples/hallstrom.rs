@@ -1,0 +1,2 @@
+//! Hallström et al.
+fn main() {}
