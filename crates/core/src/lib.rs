@@ -13,7 +13,6 @@
 //! assert_eq!(plane.to_f32()[[0, 0]], 7.0);
 //! # Ok::<(), bactolens_core::Error>(())
 //! ```
-#![forbid(unsafe_code)]
 
 mod dataset;
 mod learning;
