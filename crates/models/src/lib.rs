@@ -1,1 +1,3 @@
 //! Neural networks for bacteria: the zoo, weights, training and inference.
+
+pub mod layers;

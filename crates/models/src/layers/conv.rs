@@ -1,0 +1,168 @@
+//! The one convolution block.
+
+use burn::module::{Module, Param};
+use burn::tensor::ops::ConvOptions;
+use burn::tensor::{Tensor, module};
+
+use super::{Activation, BatchNorm, Init, activate, three_axes, with_rank};
+
+/// Describes a [`ConvBlock`] with `N` spatial axes.
+#[derive(Clone, Copy, Debug)]
+pub struct ConvConfig<const N: usize> {
+    inputs: usize,
+    outputs: usize,
+    kernel: [usize; N],
+    stride: [usize; N],
+    padding: [usize; N],
+    groups: usize,
+    bias: bool,
+    norm_eps: Option<f64>,
+    activation: Activation,
+}
+
+impl<const N: usize> ConvConfig<N> {
+    /// A bare convolution: stride 1, one group, and no padding, bias, normalisation or activation.
+    pub fn new(inputs: usize, outputs: usize, kernel: [usize; N]) -> Self {
+        Self {
+            inputs,
+            outputs,
+            kernel,
+            stride: [1; N],
+            padding: [0; N],
+            groups: 1,
+            bias: false,
+            norm_eps: None,
+            activation: Activation::Identity,
+        }
+    }
+
+    /// Sets the step along each axis.
+    pub fn stride(self, stride: [usize; N]) -> Self {
+        Self { stride, ..self }
+    }
+
+    /// Sets the number of zeros at both ends of each axis.
+    pub fn padding(self, padding: [usize; N]) -> Self {
+        Self { padding, ..self }
+    }
+
+    /// Pads by half the kernel, so that an odd kernel at stride 1 keeps the size.
+    pub fn same(self) -> Self {
+        self.padding(self.kernel.map(|size| size / 2))
+    }
+
+    /// Splits inputs and outputs into `groups` independent convolutions.
+    pub fn groups(self, groups: usize) -> Self {
+        Self { groups, ..self }
+    }
+
+    /// Adds a bias to the convolution.
+    pub fn bias(self) -> Self {
+        Self { bias: true, ..self }
+    }
+
+    /// Adds batch normalisation with PyTorch's default epsilon, 1e-5.
+    pub fn norm(self) -> Self {
+        self.norm_eps(1e-5)
+    }
+
+    /// Adds batch normalisation with this epsilon.
+    pub fn norm_eps(self, eps: f64) -> Self {
+        Self { norm_eps: Some(eps), ..self }
+    }
+
+    /// Sets the activation that ends the block.
+    pub fn activation(self, activation: Activation) -> Self {
+        Self { activation, ..self }
+    }
+
+    /// Builds the block for tensors of rank `D = N + 2`, with He's normal weights and a zero bias.
+    pub fn init<const D: usize>(self, init: &mut Init) -> ConvBlock<D> {
+        const {
+            assert!(D == N + 2 && N >= 1 && N <= 3, "the rank is the kernel's 1 to 3 axes plus two")
+        };
+        let mut shape = [self.outputs; D];
+        shape[1] = self.inputs / self.groups;
+        shape[2..].copy_from_slice(&self.kernel);
+        let fan_out = self.outputs / self.groups * self.kernel.iter().product::<usize>();
+        ConvBlock {
+            weight: init.normal(shape, (2.0 / fan_out as f32).sqrt()),
+            bias: self.bias.then(|| init.constant([self.outputs], 0.0)),
+            norm: self.norm_eps.map(|eps| BatchNorm::new(self.outputs, eps, init)),
+            stride: three_axes(&self.stride, 1),
+            padding: three_axes(&self.padding, 0),
+            groups: self.groups,
+            activation: self.activation,
+        }
+    }
+}
+
+/// Convolution, optional batch normalisation, optional residual, and activation, on tensors of rank `D`.
+#[derive(Module, Debug)]
+pub struct ConvBlock<const D: usize> {
+    /// The kernels: (output, input of its group, space…).
+    pub weight: Param<Tensor<D>>,
+    /// One value per output channel.
+    pub bias: Option<Param<Tensor<1>>>,
+    /// Applied to the convolution's result.
+    pub norm: Option<BatchNorm>,
+    #[module(skip)]
+    stride: [usize; 3],
+    #[module(skip)]
+    padding: [usize; 3],
+    groups: usize,
+    #[module(skip)]
+    activation: Activation,
+}
+
+impl<const D: usize> ConvBlock<D> {
+    /// `activation(norm(conv(x)))`.
+    pub fn forward(&self, x: Tensor<D>) -> Tensor<D> {
+        activate(self.normalised(x), self.activation)
+    }
+
+    /// `activation(norm(conv(x)) + residual)`.
+    pub fn forward_residual(&self, x: Tensor<D>, residual: Tensor<D>) -> Tensor<D> {
+        activate(self.normalised(x) + residual, self.activation)
+    }
+
+    /// `activation(scale · norm(conv(x)) + residual)`, with one scale per output channel.
+    pub fn forward_scaled(&self, x: Tensor<D>, scale: Tensor<1>, residual: Tensor<D>) -> Tensor<D> {
+        let mut per_channel = [1; D];
+        per_channel[1] = scale.dims()[0];
+        activate(self.normalised(x) * scale.reshape(per_channel) + residual, self.activation)
+    }
+
+    fn normalised(&self, x: Tensor<D>) -> Tensor<D> {
+        let (weight, bias) = (self.weight.val(), self.bias.as_ref().map(Param::val));
+        let y = match D {
+            3 => with_rank(module::conv1d(
+                with_rank(x),
+                with_rank(weight),
+                bias,
+                self.options::<1>(),
+            )),
+            4 => with_rank(module::conv2d(
+                with_rank(x),
+                with_rank(weight),
+                bias,
+                self.options::<2>(),
+            )),
+            _ => with_rank(module::conv3d(
+                with_rank(x),
+                with_rank(weight),
+                bias,
+                self.options::<3>(),
+            )),
+        };
+        match &self.norm {
+            Some(norm) => norm.forward(y),
+            None => y,
+        }
+    }
+
+    fn options<const N: usize>(&self) -> ConvOptions<N> {
+        let last = |axes: [usize; 3]| std::array::from_fn(|axis| axes[3 - N + axis]);
+        ConvOptions::new(last(self.stride), last(self.padding), [1; N], self.groups)
+    }
+}
