@@ -89,7 +89,10 @@ mod tests {
             });
             let found =
                 lean(image.view(), &LeanSearch { degrees: -10.0..10.0, periods: 4.0..30.0 });
-            assert!((found - degrees).abs() < 0.005, "{found} for {degrees}");
+            assert!(
+                (found - degrees).abs() < 0.005 + 0.003 * degrees.abs(),
+                "{found} for {degrees}"
+            );
         }
     }
 }

@@ -1,0 +1,1 @@
+"""The comparisons. Each module lists its own in `CASES`."""
