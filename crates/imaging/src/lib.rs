@@ -16,12 +16,14 @@
 //! assert!((shift.cols - 5.0).abs() < 0.2 && (shift.rows + 3.0).abs() < 0.2);
 //! ```
 
+pub mod augment;
 mod bin;
 mod correlation;
 mod filter;
 mod geometry;
 mod lean;
 pub mod profile;
+pub mod resize;
 mod window;
 
 pub use bin::bin;
