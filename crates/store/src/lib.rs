@@ -17,7 +17,6 @@
 //! assert_eq!(file.tensor("head", "bias", &[2])?[[1]], -0.5);
 //! # Ok::<(), bactolens_core::Error>(())
 //! ```
-#![forbid(unsafe_code)]
 
 mod encoding;
 mod error;
