@@ -1,0 +1,129 @@
+//! The frames of one position, drawn on demand.
+
+use std::sync::OnceLock;
+
+use bactolens_core::{Plane, PlaneIndex, Region, Result, Stack, StackInfo};
+use bactolens_imaging::{Point, Shift, Window, gaussian_blur};
+use ndarray::{Array2, Axis};
+
+use super::cell::Body;
+use super::layout::Layout;
+use super::optics::{Exposure, Mote, Optics, bump};
+use super::sprite::{self, Canvas, Ink, RUN};
+use super::stage::Stage;
+use super::structure;
+use crate::random::Seed;
+
+/// The channels, in order.
+pub(super) const CHANNELS: [&str; 2] = ["phase", "fluorescence"];
+/// A frame is drawn in bands of this many rows, which stay in the processor's cache.
+const BAND_ROWS: usize = 64;
+/// More than the widest blur reaches.
+const BLUR_REACH_UM: f64 = 1.0;
+/// Fluorescence is dimmer than phase contrast and blurred more, and the medium glows a little.
+const GLOW_LIGHT: f32 = 0.15;
+const GLOW_BLUR: f32 = 1.2;
+const GLOW_BACKGROUND: f32 = 0.04;
+
+pub(super) struct Movie<'a> {
+    pub info: StackInfo,
+    pub layout: &'a Layout,
+    pub optics: &'a Optics,
+    pub stage: Stage,
+    pub exposures: Vec<Exposure>,
+    /// By trap, then frame.
+    pub cells: Vec<Vec<Vec<Body>>>,
+    pub seed: Seed,
+    /// The bare chip as it lies in frame 0, with a border for all that drifts into view.
+    pub chip: OnceLock<Array2<f32>>,
+}
+
+impl Movie<'_> {
+    fn border(&self) -> usize {
+        let drifts = self.stage.drift.iter().map(|shift| shift.rows.abs().max(shift.cols.abs()));
+        (drifts.fold(0.0, f64::max) + BLUR_REACH_UM / self.layout.pixel_size_um) as usize
+    }
+
+    /// The bare chip in part of one frame.
+    fn bare(&self, frame: usize, corner: Point, (rows, cols): (usize, usize)) -> Array2<f32> {
+        let border = self.border();
+        let inset = Shift { rows: border as f64, cols: border as f64 };
+        let chip = self.chip.get_or_init(|| {
+            let size = (self.layout.rows + 2 * border, self.layout.cols + 2 * border);
+            let pose = self.stage.pose.shifted(inset);
+            structure::draw(self.layout, self.optics, pose, size, self.seed.named("chip"))
+        });
+        Window::upright(corner + (inset - self.stage.drift[frame]), rows, cols).sample(chip.view())
+    }
+
+    /// The scene before blur, in a region and a margin around it.
+    fn scene(&self, index: PlaneIndex, region: Region, margin: usize) -> Array2<f32> {
+        let [top, left] = [region.top, region.left].map(|at| at as isize - margin as isize);
+        let size = (region.rows + 2 * margin, region.cols + 2 * margin + RUN);
+        let phase = index.channel == 0;
+        let brightness = if phase {
+            self.bare(index.frame, Point { x: left as f64, y: top as f64 }, size)
+        } else {
+            Array2::from_elem(size, GLOW_BACKGROUND)
+        };
+        let mut canvas = Canvas { brightness, top, left };
+        let pose = self.stage.pose.shifted(self.stage.drift[index.frame]);
+        for (trap, frames) in self.cells.iter().enumerate() {
+            for body in &frames[index.frame] {
+                let ink =
+                    if phase { Ink::phase(body, self.optics) } else { Ink::fluorescence(body) };
+                sprite::draw(&mut canvas, body, self.layout.trap_centre(trap), &pose, ink);
+            }
+        }
+        for mote in &self.optics.dust {
+            cast_shadow(&mut canvas, mote);
+        }
+        canvas.brightness
+    }
+}
+
+fn cast_shadow(canvas: &mut Canvas, mote: &Mote) {
+    let [x, y, radius] = [mote.centre.x, mote.centre.y, mote.radius_px].map(|value| value as f32);
+    let [rows, cols] = canvas.around([x, y], [radius; 2]);
+    for row in rows {
+        let down = (canvas.top + row as isize) as f32 - y;
+        for col in cols.clone() {
+            let right = (canvas.left + col as isize) as f32 - x;
+            let distance = (down * down + right * right).sqrt();
+            canvas.brightness[[row, col]] *= 1.0 - mote.shadow * bump(distance / radius);
+        }
+    }
+}
+
+impl Stack for Movie<'_> {
+    fn info(&self) -> &StackInfo {
+        &self.info
+    }
+
+    fn region(&self, index: PlaneIndex, region: Region) -> Result<Plane> {
+        self.info.shape.check(index, region)?;
+        let Exposure { blur_um, lamp } = self.exposures[index.frame];
+        let (light, blur) = if index.channel == 0 { (1.0, 1.0) } else { (GLOW_LIGHT, GLOW_BLUR) };
+        let electrons = self.optics.electrons * lamp * light;
+        let sigma = blur * blur_um / self.layout.pixel_size_um as f32;
+        let margin = (3.0 * sigma).ceil() as usize;
+        let noise = self.seed.named(CHANNELS[index.channel]).branch(index.frame);
+
+        let mut counts = Array2::<u16>::zeros((region.rows, region.cols));
+        for (band, mut rows) in counts.axis_chunks_iter_mut(Axis(0), BAND_ROWS).enumerate() {
+            let band = Region { top: region.top + band * BAND_ROWS, rows: rows.nrows(), ..region };
+            let blurred = gaussian_blur(self.scene(index, band, margin).view(), sigma);
+            let lines = blurred.rows().into_iter().skip(margin);
+            for (row, (mut counts, line)) in rows.rows_mut().into_iter().zip(lines).enumerate() {
+                self.optics.camera.record(
+                    &line.to_slice().unwrap_or_default()[margin..],
+                    electrons,
+                    (band.top + row, band.left),
+                    noise,
+                    counts.as_slice_mut().unwrap_or_default(),
+                );
+            }
+        }
+        Ok(counts.into())
+    }
+}

@@ -1,0 +1,51 @@
+//! Independent streams of random numbers from one seed.
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+
+/// A seed from which others branch, so that no draw depends on what was drawn elsewhere.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Seed(pub u64);
+
+impl Seed {
+    /// The seed of one numbered part, mixed as in SplitMix64.
+    pub fn branch(self, index: usize) -> Self {
+        let mix = |z: u64| {
+            let z = z.wrapping_add(0x9e37_79b9_7f4a_7c15);
+            let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+            let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+            z ^ (z >> 31)
+        };
+        Self(mix(mix(self.0) ^ index as u64))
+    }
+
+    /// The seed of one named part.
+    pub fn named(self, name: &str) -> Self {
+        name.bytes().fold(self, |seed, byte| seed.branch(byte.into()))
+    }
+
+    pub fn stream(self) -> ChaCha8Rng {
+        ChaCha8Rng::seed_from_u64(self.0)
+    }
+}
+
+/// The distributions that the simulators draw from.
+pub(crate) trait Draw: RngExt {
+    /// Normal about 0, cut at three standard deviations so that nothing absurd is ever drawn.
+    fn normal(&mut self, deviation: f32) -> f32 {
+        deviation * self.sample::<f32, _>(StandardNormal).clamp(-3.0, 3.0)
+    }
+
+    /// Log-normal about 1, with roughly this coefficient of variation.
+    fn factor(&mut self, variation: f32) -> f32 {
+        self.normal(variation).exp()
+    }
+
+    /// Uniform between `-limit` and `limit`.
+    fn within(&mut self, limit: f32) -> f32 {
+        limit * self.random_range(-1.0..1.0)
+    }
+}
+
+impl Draw for ChaCha8Rng {}
