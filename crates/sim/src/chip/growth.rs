@@ -16,9 +16,9 @@ const LINEAGE_SPREAD: f32 = 0.04;
 /// How much conditions differ between traps.
 const TRAP_SPREAD: f32 = 0.06;
 /// The space between cells that have parted.
-const GAP_UM: f32 = 0.06;
+const GAP_UM: f32 = 0.02;
 /// How far two joined daughters still overlap at the septum.
-const JOINT_UM: f32 = 0.06;
+const JOINT_UM: f32 = 0.07;
 /// How far a pole wanders sideways, and how far a neighbour pushes it, in a minute.
 const WANDER_UM: f32 = 0.04;
 const PUSH_UM: f32 = 0.015;

@@ -4,7 +4,7 @@ use super::Settings;
 
 /// From one lane to the next: 42 traps and 3 barcodes fill 4000 pixels of 0.0345 µm.
 pub(super) const PITCH_UM: f64 = 138.0 / 45.0;
-pub(super) const TRAP_WIDTH_UM: f32 = 1.25;
+pub(super) const TRAP_WIDTH_UM: f32 = 1.2;
 /// The drift that fits in the frame beside the traps at the greatest tilt.
 const SPARE_UM: f64 = 3.5;
 /// The height of the frame that is not trap.

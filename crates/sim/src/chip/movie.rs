@@ -4,20 +4,22 @@ use std::sync::OnceLock;
 
 use bactolens_core::{Plane, PlaneIndex, Region, Result, Stack, StackInfo};
 use bactolens_imaging::{Point, Shift, Window, gaussian_blur};
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use super::cell::Body;
-use super::layout::Layout;
+use super::layout::{Layout, Place};
 use super::optics::{Exposure, Mote, Optics, bump};
-use super::sprite::{self, Canvas, Ink, RUN};
+use super::sprite::{Canvas, Ink, RUN, Sprite};
 use super::stage::Stage;
 use super::structure;
 use crate::random::Seed;
 
 /// The channels, in order.
 pub(super) const CHANNELS: [&str; 2] = ["phase", "fluorescence"];
-/// A frame is drawn in bands of this many rows, which stay in the processor's cache.
-const BAND_ROWS: usize = 64;
+const PHASE: usize = 0;
+/// A frame is drawn in tiles of this size, which stay in the processor's cache.
+const TILE_ROWS: usize = 200;
+const TILE_COLS: usize = 512;
 /// More than the widest blur reaches.
 const BLUR_REACH_UM: f64 = 1.0;
 /// Fluorescence is dimmer than phase contrast and blurred more, and the medium glows a little.
@@ -56,24 +58,40 @@ impl Movie<'_> {
         Window::upright(corner + (inset - self.stage.drift[frame]), rows, cols).sample(chip.view())
     }
 
+    fn sprites(&self, PlaneIndex { frame, channel, .. }: PlaneIndex) -> Vec<Sprite> {
+        let pose = self.stage.pose.shifted(self.stage.drift[frame]);
+        let sprites = self.cells.iter().enumerate().flat_map(|(trap, frames)| {
+            let mouth =
+                Place { across: self.layout.trap_centre(trap), along: self.layout.trap_length_um };
+            frames[frame].iter().map(move |body| {
+                let ink = match channel {
+                    PHASE => Ink::phase(body, self.optics),
+                    _ => Ink::fluorescence(body),
+                };
+                Sprite::new(body, mouth, &pose, ink)
+            })
+        });
+        sprites.collect()
+    }
+
     /// The scene before blur, in a region and a margin around it.
-    fn scene(&self, index: PlaneIndex, region: Region, margin: usize) -> Array2<f32> {
+    fn scene(
+        &self,
+        index: PlaneIndex,
+        sprites: &[Sprite],
+        region: Region,
+        margin: usize,
+    ) -> Array2<f32> {
         let [top, left] = [region.top, region.left].map(|at| at as isize - margin as isize);
-        let size = (region.rows + 2 * margin, region.cols + 2 * margin + RUN);
-        let phase = index.channel == 0;
-        let brightness = if phase {
-            self.bare(index.frame, Point { x: left as f64, y: top as f64 }, size)
-        } else {
-            Array2::from_elem(size, GLOW_BACKGROUND)
+        let size =
+            (region.rows + 2 * margin, (region.cols + 2 * margin + RUN).next_multiple_of(RUN));
+        let brightness = match index.channel {
+            PHASE => self.bare(index.frame, Point { x: left as f64, y: top as f64 }, size),
+            _ => Array2::from_elem(size, GLOW_BACKGROUND),
         };
         let mut canvas = Canvas { brightness, top, left };
-        let pose = self.stage.pose.shifted(self.stage.drift[index.frame]);
-        for (trap, frames) in self.cells.iter().enumerate() {
-            for body in &frames[index.frame] {
-                let ink =
-                    if phase { Ink::phase(body, self.optics) } else { Ink::fluorescence(body) };
-                sprite::draw(&mut canvas, body, self.layout.trap_centre(trap), &pose, ink);
-            }
+        for sprite in sprites {
+            sprite.draw(&mut canvas);
         }
         for mote in &self.optics.dust {
             cast_shadow(&mut canvas, mote);
@@ -103,27 +121,44 @@ impl Stack for Movie<'_> {
     fn region(&self, index: PlaneIndex, region: Region) -> Result<Plane> {
         self.info.shape.check(index, region)?;
         let Exposure { blur_um, lamp } = self.exposures[index.frame];
-        let (light, blur) = if index.channel == 0 { (1.0, 1.0) } else { (GLOW_LIGHT, GLOW_BLUR) };
+        let (light, blur) =
+            if index.channel == PHASE { (1.0, 1.0) } else { (GLOW_LIGHT, GLOW_BLUR) };
         let electrons = self.optics.electrons * lamp * light;
         let sigma = blur * blur_um / self.layout.pixel_size_um as f32;
         let margin = (3.0 * sigma).ceil() as usize;
         let noise = self.seed.named(CHANNELS[index.channel]).branch(index.frame);
 
-        let mut counts = Array2::<u16>::zeros((region.rows, region.cols));
-        for (band, mut rows) in counts.axis_chunks_iter_mut(Axis(0), BAND_ROWS).enumerate() {
-            let band = Region { top: region.top + band * BAND_ROWS, rows: rows.nrows(), ..region };
-            let blurred = gaussian_blur(self.scene(index, band, margin).view(), sigma);
-            let lines = blurred.rows().into_iter().skip(margin);
-            for (row, (mut counts, line)) in rows.rows_mut().into_iter().zip(lines).enumerate() {
+        let sprites = self.sprites(index);
+        let mut counts = vec![0u16; region.rows * region.cols];
+        for tile in tiles(region) {
+            let blurred = gaussian_blur(self.scene(index, &sprites, tile, margin).view(), sigma);
+            for (row, line) in
+                (tile.top..).zip(blurred.rows().into_iter().skip(margin).take(tile.rows))
+            {
+                let start = (row - region.top) * region.cols + tile.left - region.left;
                 self.optics.camera.record(
                     &line.to_slice().unwrap_or_default()[margin..],
                     electrons,
-                    (band.top + row, band.left),
+                    (row, tile.left),
                     noise,
-                    counts.as_slice_mut().unwrap_or_default(),
+                    &mut counts[start..][..tile.cols],
                 );
             }
         }
-        Ok(counts.into())
+        Ok(Array2::from_shape_vec((region.rows, region.cols), counts)?.into())
     }
+}
+
+fn tiles(region: Region) -> impl Iterator<Item = Region> {
+    let spans = |start: usize, length: usize, most: usize| {
+        (0..length).step_by(most).map(move |offset| (start + offset, most.min(length - offset)))
+    };
+    spans(region.top, region.rows, TILE_ROWS).flat_map(move |(top, rows)| {
+        spans(region.left, region.cols, TILE_COLS).map(move |(left, cols)| Region {
+            top,
+            left,
+            rows,
+            cols,
+        })
+    })
 }

@@ -67,12 +67,12 @@ impl Optics {
         let mut rng = seed.named("alignment").stream();
         Self {
             camera: Camera::new(layout.rows, layout.cols, seed.named("camera")),
-            electrons: area * rng.random_range(1200.0..5000.0),
+            electrons: area * rng.random_range(1500.0..6000.0),
             background: rng.random_range(0.15..0.6),
-            contrast: rng.random_range(0.55..0.75),
-            halo: rng.random_range(0.08..0.2),
-            glare: rng.random_range(0.5..1.1),
-            defocus_um: rng.random_range(0.02..0.12),
+            contrast: rng.random_range(0.54..0.7),
+            halo: rng.random_range(0.06..0.16),
+            glare: rng.random_range(0.65..1.15),
+            defocus_um: rng.random_range(0.02..0.11),
             dust,
         }
     }
@@ -89,6 +89,12 @@ impl Optics {
     }
 }
 
+/// The greater of `x` and 0, in one instruction where `max` takes three to mind NaN.
+#[inline(always)]
+pub(super) fn positive(x: f32) -> f32 {
+    if x > 0.0 { x } else { 0.0 }
+}
+
 /// Rises smoothly from 0 at -1 to 1 at 1.
 #[inline(always)]
 pub(super) fn edge(x: f32) -> f32 {
@@ -99,7 +105,13 @@ pub(super) fn edge(x: f32) -> f32 {
 /// Falls smoothly from 1 at 0 to nothing at -1 and 1.
 #[inline(always)]
 pub(super) fn bump(x: f32) -> f32 {
-    (1.0 - x * x).max(0.0).powi(2)
+    positive(1.0 - x * x).powi(2)
+}
+
+/// The share of a trap's contrast that is left this far past its mouth.
+#[inline(always)]
+pub(super) fn shade_off(past_mouth_um: f32) -> f32 {
+    edge(-0.9 * past_mouth_um - 0.8)
 }
 
 /// Half the width of an edge before it is blurred: at least a pixel, so that it does not alias.

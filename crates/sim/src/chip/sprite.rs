@@ -5,7 +5,7 @@ use ndarray::Array2;
 
 use super::cell::Body;
 use super::layout::Place;
-use super::optics::{Optics, bump, edge, softness_um};
+use super::optics::{Optics, bump, edge, positive, shade_off, softness_um};
 use super::stage::Pose;
 
 /// Pixels are drawn in runs of this many, so a canvas needs as many spare columns on its right.
@@ -44,16 +44,30 @@ pub(super) struct Ink {
     halo: f32,
     /// The share of the body's brightness that varies with its texture.
     texture: f32,
+    /// The share of all this that is left beyond the mouth, in the deep channel.
+    outside: f32,
 }
 
 impl Ink {
     pub fn phase(body: &Body, optics: &Optics) -> Self {
-        let darkness = optics.contrast * body.density * (2.0 * body.radius).sqrt();
-        Self { body: -darkness, thinning: 0.3, halo: optics.halo * darkness, texture: 0.1 }
+        let darkness = optics.contrast * body.density * (0.7 + 0.6 * body.radius);
+        Self {
+            body: -darkness,
+            thinning: 0.15,
+            halo: optics.halo * darkness,
+            texture: 0.08,
+            outside: 0.4,
+        }
     }
 
     pub fn fluorescence(body: &Body) -> Self {
-        Self { body: 2.0 * body.radius * body.glow, thinning: 0.7, halo: 0.03, texture: 0.04 }
+        Self {
+            body: 2.0 * body.radius * body.glow,
+            thinning: 0.7,
+            halo: 0.03,
+            texture: 0.04,
+            outside: 1.0,
+        }
     }
 }
 
@@ -65,62 +79,105 @@ fn ripple(turns: f32) -> f32 {
     16.0 * phase * (0.5 - phase.abs())
 }
 
-/// Adds a cell of the trap whose centre line is `trap_centre` across the chip.
-pub(super) fn draw(canvas: &mut Canvas, body: &Body, trap_centre: f64, pose: &Pose, ink: Ink) {
-    let across = trap_centre + f64::from(body.poles[0] + body.poles[1]) / 2.0;
-    let centre = pose.point(Place { across, along: body.along.into() });
-    let (x, y, pixel) = (centre.x as f32, centre.y as f32, pose.pixel_size_um as f32);
-    let spine = body.spine().max(1e-6);
-    let lean = (body.poles[1] - body.poles[0]) / spine;
-    let upright = (1.0 - lean * lean).sqrt();
-    let (sin, cos) = (
-        lean * pose.cos as f32 + upright * pose.sin as f32,
-        upright * pose.cos as f32 - lean * pose.sin as f32,
-    );
-    let (half, radius) = (spine / 2.0, body.radius);
-    let reach = radius + HALO_UM + (body.curvature * half * half / 2.0).abs();
-    let [rows, cols] = canvas.around(
-        [x, y],
-        [sin, cos].map(|share| (half * share.abs() + reach * (sin.abs() + cos)) / pixel),
-    );
-    if rows.is_empty() || cols.is_empty() {
-        return;
+/// A cell as it lies in one frame. Lengths are in micrometres.
+#[derive(Clone, Copy)]
+pub(super) struct Sprite {
+    /// The centre's column and row in the frame.
+    centre: [f32; 2],
+    /// How many columns and rows its halo reaches from there.
+    reach: [f32; 2],
+    pixel: f32,
+    /// Of the angle between the spine and the columns.
+    sin: f32,
+    cos: f32,
+    half_spine: f32,
+    radius: f32,
+    curvature: f32,
+    /// The septum's distance from the centre.
+    septum: f32,
+    /// How far the daughters' caps have drawn back from the septum. At one radius they only touch.
+    cleft: f32,
+    softness: f32,
+    past_mouth: f32,
+    texture: [f32; 3],
+    ink: Ink,
+}
+
+impl Sprite {
+    /// A cell of the trap that opens at `mouth`.
+    pub fn new(body: &Body, mouth: Place, pose: &Pose, ink: Ink) -> Self {
+        let across = mouth.across + f64::from(body.poles[0] + body.poles[1]) / 2.0;
+        let centre = pose.point(Place { across, along: body.along.into() });
+        let pixel = pose.pixel_size_um as f32;
+        let half_spine = body.spine().max(1e-6) / 2.0;
+        let lean = (body.poles[1] - body.poles[0]) / (2.0 * half_spine);
+        let upright = (1.0 - lean * lean).sqrt();
+        let sin = lean * pose.cos as f32 + upright * pose.sin as f32;
+        let cos = upright * pose.cos as f32 - lean * pose.sin as f32;
+        let girth = body.radius + HALO_UM + (body.curvature * half_spine * half_spine / 2.0).abs();
+        Self {
+            centre: [centre.x as f32, centre.y as f32],
+            reach: [sin, cos].map(|share| (half_spine * share.abs() + girth) / pixel),
+            pixel,
+            sin,
+            cos,
+            half_spine,
+            radius: body.radius,
+            curvature: body.curvature,
+            septum: (body.septum - 0.5) * body.length,
+            cleft: body.constriction * body.radius,
+            softness: softness_um(pose.pixel_size_um),
+            past_mouth: body.along - mouth.along as f32,
+            texture: body.texture,
+            ink,
+        }
     }
 
-    // The septum is drawn as the daughters' caps, which draw apart until they only touch.
-    let (septum, cleft) = ((body.septum - 0.5) * body.length, body.constriction * radius);
-    let (sharpness, per_radius) = (1.0 / softness_um(pose.pixel_size_um), 1.0 / radius);
-    let (bend, [first, second, third]) = (body.curvature / 2.0, body.texture);
-    let (top, left, width) = (canvas.top, canvas.left, canvas.brightness.ncols());
-    let pixels = canvas.brightness.as_slice_mut().unwrap_or_default();
-    simd(
-        #[inline(always)]
-        || {
-            for start in cols.step_by(RUN) {
-                let rights: [f32; RUN] = std::array::from_fn(|lane| {
-                    ((left + (start + lane) as isize) as f32 - x) * pixel
-                });
-                for row in rows.clone() {
+    /// The brightness added at a distance from the centre; exactly 0 beyond the halo.
+    #[inline(always)]
+    fn shade(&self, right: f32, down: f32) -> f32 {
+        let Self { sin, cos, half_spine, radius, ink, texture: [first, second, third], .. } = *self;
+        let along = down * cos + right * sin;
+        let bow = 0.5 * self.curvature * positive(half_spine * half_spine - along * along);
+        let aside = right * cos - down * sin + bow;
+        let in_cap =
+            positive(along.abs() - half_spine) + positive(self.cleft - (along - self.septum).abs());
+        let distance = (in_cap * in_cap + aside * aside).sqrt();
+        let inside = edge((radius - distance) * self.softness.recip());
+        let rim = 1.0 - bump(distance * distance * radius.powi(-2));
+        let texture = 0.5 * ripple(0.55 * along + first)
+            + ripple(0.8 * along + 0.5 * aside + second)
+                * ripple(0.3 * along - 0.7 * aside + third);
+        let body = ink.body * (1.0 - ink.thinning * rim) * (1.0 + ink.texture * texture);
+        let halo = ink.halo * bump((distance - radius) * HALO_UM.recip());
+        halo + inside * (body - halo)
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas) {
+        let [rows, cols] = canvas.around(self.centre, self.reach);
+        if rows.is_empty() || cols.is_empty() {
+            return;
+        }
+        let (top, left, width) = (canvas.top, canvas.left, canvas.brightness.ncols());
+        let pixels = canvas.brightness.as_slice_mut().unwrap_or_default();
+        simd(
+            #[inline(always)]
+            || {
+                // A copy cannot alias the pixels, so its fields stay in registers.
+                let sprite = *self;
+                let Self { centre: [x, y], pixel, past_mouth, ink, .. } = sprite;
+                let first = (left + cols.start as isize) as i32;
+                for row in rows {
                     let down = ((top + row as isize) as f32 - y) * pixel;
-                    let run = &mut pixels[row * width + start..][..RUN];
-                    for (value, right) in run.iter_mut().zip(rights) {
-                        let along = down * cos + right * sin;
-                        let beyond = along.abs() - half;
-                        let bow = bend * (along * along - half * half).min(0.0);
-                        let aside = right * cos - down * sin - bow;
-                        let past = beyond.max(cleft - (along - septum).abs()).max(0.0);
-                        let distance = (past * past + aside * aside).sqrt();
-                        let inside = edge((radius - distance) * sharpness);
-                        let rim = (distance * per_radius).min(1.0).powi(4);
-                        let texture = 0.5 * ripple(0.55 * along + first)
-                            + ripple(0.8 * along + 0.5 * aside + second)
-                                * ripple(0.3 * along - 0.7 * aside + third);
-                        let shade = (1.0 - ink.thinning * rim) * (1.0 + ink.texture * texture);
-                        let halo = bump((distance - radius) * (1.0 / HALO_UM));
-                        *value += inside * ink.body * shade + (1.0 - inside) * ink.halo * halo;
+                    let strength = ink.outside + (1.0 - ink.outside) * shade_off(past_mouth + down);
+                    let line = &mut pixels[row * width + cols.start..];
+                    for (i, value) in line[..cols.len().div_ceil(RUN) * RUN].iter_mut().enumerate()
+                    {
+                        let right = ((first + i as i32) as f32 - x) * pixel;
+                        *value += strength * sprite.shade(right, down);
                     }
                 }
-            }
-        },
-    );
+            },
+        );
+    }
 }

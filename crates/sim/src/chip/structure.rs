@@ -1,12 +1,14 @@
 //! The picture of the chip without its cells: traps, stops, barcodes, channels and debris.
 
+use std::f32::consts::{PI, SQRT_2};
+
 use bactolens_imaging::Point;
 use ndarray::Array2;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::layout::{Layout, PITCH_UM, Place, TRAP_WIDTH_UM};
-use super::optics::{Optics, bump, edge, softness_um};
+use super::optics::{Optics, bump, edge, shade_off, softness_um};
 use super::stage::Pose;
 use crate::random::{Draw, Seed};
 
@@ -17,13 +19,15 @@ const DOT_SPACING_UM: f64 = 2.07;
 const BACK_UM: f32 = 3.6;
 
 /// The glare beside the back channel: micrometres from the closed end, and brightness.
-const BACK_GLARE: [(f32, f32); 12] = [
+const BACK_GLARE: [(f32, f32); 14] = [
     (-7.5, 0.4),
     (-5.3, 0.3),
-    (-4.8, 1.5),
-    (-4.0, 1.6),
-    (-3.6, 0.2),
-    (-3.2, 0.66),
+    (-4.8, 1.7),
+    (-4.1, 1.8),
+    (-3.7, 0.1),
+    (-3.3, 0.75),
+    (-3.0, 0.5),
+    (-2.7, 0.68),
     (-2.0, 0.62),
     (-1.0, 0.45),
     (0.0, 0.32),
@@ -88,16 +92,22 @@ pub(super) fn draw(
     let mouth = length as f32;
     let traps = across_traps(layout, optics, &mut rng);
     let glare = Profile::new(-10.0, length + 10.0, |along| {
-        let glare = through(&BACK_GLARE, along) + through(&MOUTH_GLARE, along - mouth);
-        optics.background + optics.glare * glare
+        optics.glare * (through(&BACK_GLARE, along) + through(&MOUTH_GLARE, along - mouth))
     });
-    // A trap's contrast shades off where it opens into a channel.
+    let half_width = layout.barcode_centres()[2] + 10.0;
+    let streaks = Profile::new(-half_width, half_width, unevenness(0.12, &mut rng));
+    let depth = unevenness(0.01, &mut rng);
     let open = Profile::new(-10.0, length + 10.0, |along| {
-        edge((along + BACK_UM) / 0.3) * edge((mouth - 0.3 - along) / 0.9)
+        // The bright line along the channel's wall is broken at each mouth.
+        let broken = 0.4 * optics.glare * bump((along - mouth - 0.3) / 0.6);
+        depth(along) * edge((along + BACK_UM) / 0.3) * shade_off(along - mouth) - broken
     });
     let image = Array2::from_shape_fn((rows, cols), |(y, x)| {
         let Place { across, along } = pose.place(Point { x: x as f64, y: y as f64 });
-        glare.at(along) + open.at(along) * traps.at(across)
+        let glare = glare.at(along);
+        // Only the glare is uneven, not the open channels.
+        let streak = (glare - 0.5 * optics.glare).max(0.0) * (streaks.at(across) - 1.0);
+        optics.background + glare + streak + open.at(along) * traps.at(across)
     });
 
     let mut chip = Sheet { image, pose };
@@ -114,13 +124,22 @@ pub(super) fn draw(
         for slot in (0..=slots).filter(|&slot| slot % slots == 0 || rng.random_bool(0.55)) {
             let along = 0.15 * length + slot as f64 * DOT_SPACING_UM;
             chip.stamp(Place { across, along }, 1.8, |_, distance| {
-                1.7 * edge((DOT_RADIUS_UM - distance) / soft) + 0.22 * bump((distance - 1.1) / 0.2)
+                2.3 * edge((DOT_RADIUS_UM - distance) / soft) + 0.3 * bump((distance - 1.15) / 0.2)
                     - optics.halo * 0.3 * bump(distance / 1.8)
             });
         }
     }
     scatter_debris(&mut chip, layout, &mut rng);
     chip.image
+}
+
+/// A smooth random function of micrometres about 1, with this standard deviation.
+fn unevenness(deviation: f32, rng: &mut ChaCha8Rng) -> impl Fn(f32) -> f32 + use<> {
+    let waves = [0.15, 0.5, 1.3, 3.1].map(|rate| (rate * rng.factor(0.2), rng.within(PI)));
+    move |um| {
+        let sum: f32 = waves.iter().map(|(rate, phase)| (rate * um + phase).sin()).sum();
+        1.0 + deviation * sum / SQRT_2
+    }
 }
 
 /// The bright traps and the dark halo beside their walls. No two are moulded quite alike.
@@ -141,7 +160,7 @@ fn across_traps(layout: &Layout, optics: &Optics, rng: &mut ChaCha8Rng) -> Profi
 
 /// The depth of a trap, which is less in its rounded corners, by the distance outside its wall.
 fn rounded(outside_um: f32) -> f32 {
-    1.0 - 0.35 * bump(outside_um.min(0.0) / 0.35)
+    1.0 - 0.25 * bump(outside_um.min(0.0) / 0.35)
 }
 
 /// Faint specks all over the chip, and darker ones that the main channel has left at the mouths.
