@@ -1,3 +1,31 @@
 //! Neural networks for bacteria: the zoo, weights, training and inference.
+//!
+//! Every architecture is one [`Network`], built by name. It runs on any Burn device.
+//!
+//! ```
+//! use bactolens_models::burn::Tensor;
+//! use bactolens_models::{DeviceChoice, Network, NetworkSpec};
+//!
+//! let device = DeviceChoice::Cpu.open()?;
+//! // One channel and seven species; `with_weights` would start it from ImageNet.
+//! let network = Network::new(&NetworkSpec::new("resnet18".parse()?, 1, 7), 0, &device)?;
+//! let tiles = Tensor::<4>::zeros([2, 1, 114, 52], &device);
+//! let logits: Tensor<2> = network.forward(tiles)?;
+//! assert_eq!(logits.dims(), [2, 7]);
+//! # Ok::<(), bactolens_models::ModelError>(())
+//! ```
 
+mod device;
+mod error;
+mod graph;
 pub mod layers;
+mod network;
+mod weights;
+mod zoo;
+
+pub use burn;
+pub use device::{DeviceChoice, Precision};
+pub use error::{ModelError, WeightsProblem};
+pub use network::{Network, NetworkSpec, Tensors};
+pub use weights::{Hub, Published, Source, Weights};
+pub use zoo::{Architecture, Normalisation, Task};
