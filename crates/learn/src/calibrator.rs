@@ -110,6 +110,8 @@ fn limit(values: Vec<f64>) -> Option<f64> {
     let [median, high, top] = [0.5, 0.9, 0.97].map(|share| values.quantile(share));
     let reach = (0.5 / EXCEEDING).ln() / (0.5f64 / 0.1).ln();
     let uncertainty = widening(count) * (1.0 + 1.0 / count as f64).sqrt();
-    // The floor is for values that are mostly equal, or that have a second mode.
-    (count > 1).then(|| top.max(median + (high - median) * reach * uncertainty))
+    // `top` is for values with a second mode. Distances in many dimensions crowd around their
+    // median, so that their spread hides how far a new experiment moves them all.
+    let floor = top.max(1.5 * median);
+    (count > 1).then(|| floor.max(median + (high - median) * reach * uncertainty))
 }
