@@ -102,8 +102,8 @@ impl Bootstrap {
             (0..count).for_each(|_| weights[rng.random_range(0..count)] += 1);
             weights
         };
-        // Only a variance is needed: 200 draws give an interval's width within 5%.
-        let draws = (2_000_000 / samples.max(1) as u64).clamp(200, 2000);
+        // Only a variance is needed: 200 draws give an interval's width to about 5%.
+        let draws = (2_000_000 / samples.max(1) as u64).clamp(200, 1000);
         Self {
             method,
             units,
