@@ -1,1 +1,38 @@
 //! Reads and writes microscope files, photos and tables.
+//!
+//! [`open`] takes a file or a folder and reads pixels only when a plane is asked for. Every file
+//! that this crate writes appears whole or not at all.
+//!
+//! ```
+//! use bactolens_core::{MemoryStack, PlaneIndex, Source};
+//!
+//! let folder = tempfile::tempdir()?;
+//! for frame in 0..3 {
+//!     let image = MemoryStack::new(ndarray::Array5::<u16>::from_elem((1, 1, 1, 8, 6), frame));
+//!     bactolens_io::write_stack(&image, folder.path().join(format!("pos1_t{frame}.tif")))?;
+//! }
+//! let input = bactolens_io::open(folder.path())?;
+//! let movie = input.position(0)?;
+//! assert_eq!(movie.info().shape.frames, 3);
+//! assert_eq!(movie.plane(PlaneIndex::new(2, 0))?.to_f32()[[0, 0]], 2.0);
+//! bactolens_io::convert(&input, folder.path().join("movie.npy"))?;
+//! # Ok::<(), bactolens_core::Error>(())
+//! ```
+
+mod error;
+mod folder;
+mod format;
+mod input;
+mod limits;
+mod listing;
+mod photo;
+mod positioned;
+mod table;
+mod tiff;
+mod write;
+
+pub use error::{Cause, Error, Result};
+pub use input::{Input, open, open_all};
+pub use listing::{Entry, read_listing};
+pub use table::{Row, Table, TableWriter, write_table};
+pub use write::{OmeTiffWriter, PendingFile, convert, write_stack, write_whole};

@@ -1,0 +1,111 @@
+//! The labelled files of a data set.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Cause, Result};
+use crate::folder::find_images;
+use crate::table::{Row, Table};
+
+/// One labelled input.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Entry {
+    /// A file or folder that exists.
+    pub path: PathBuf,
+    /// The class, spelt the same in all its entries.
+    pub label: String,
+    /// The group that a split must keep together.
+    pub group: Option<String>,
+    /// The experiment that the input comes from.
+    pub experiment: Option<String>,
+    /// The stage position, counting from 0.
+    pub position: Option<usize>,
+    /// The trap within the position, counting from 0.
+    pub trap: Option<usize>,
+}
+
+/// Lists a data set, which has at least one entry, without opening its images.
+///
+/// `path` is a folder laid out as `class/file` or `class/experiment/file`, or a [`Table`] with the
+/// columns `path` and `label`, and optionally `group`, `experiment`, `position` and `trap`. A
+/// table's paths are relative to its folder, else to the working directory. Labels, groups or
+/// experiments that differ only in letter case or spacing take the first spelling.
+pub fn read_listing(path: impl AsRef<Path>) -> Result<Vec<Entry>> {
+    let path = path.as_ref();
+    let mut entries = if path.is_dir() { from_folders(path)? } else { from_table(path)? };
+    unify(entries.iter_mut().map(|entry| &mut entry.label));
+    unify(entries.iter_mut().filter_map(|entry| entry.group.as_mut()));
+    unify(entries.iter_mut().filter_map(|entry| entry.experiment.as_mut()));
+    Ok(entries)
+}
+
+fn unify<'a>(names: impl Iterator<Item = &'a mut String>) {
+    let mut spellings = HashMap::new();
+    for name in names {
+        let key = name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        *name = spellings.entry(key).or_insert_with(|| name.trim().to_owned()).clone();
+    }
+}
+
+fn from_folders(root: &Path) -> Result<Vec<Entry>> {
+    let mut found = find_images(root)?;
+    if let Some(error) = found.failures.pop() {
+        return Err(error);
+    }
+    let mut entries = Vec::new();
+    for image in &found.images {
+        let parts: Vec<_> = image.strip_prefix(root).unwrap_or(image).iter().take(3).collect();
+        let [class, between @ .., _] = &parts[..] else {
+            // A picture beside the class folders, such as an overview, has no class.
+            continue;
+        };
+        entries.push(Entry {
+            // Deeper files are the frames of a movie, which their folder stands for.
+            path: root.join(PathBuf::from_iter(&parts)),
+            label: class.to_string_lossy().into_owned(),
+            experiment: between.first().map(|name| name.to_string_lossy().into_owned()),
+            ..Entry::default()
+        });
+    }
+    let mut seen = std::collections::HashSet::new();
+    entries.retain(|entry| seen.insert(entry.path.clone()));
+    if entries.is_empty() {
+        let text = "the images are in no class's folder; give a folder per class, or a table \
+                    with the columns path and label";
+        return Err(Cause::Missing(text.into()).at(root));
+    }
+    Ok(entries)
+}
+
+fn from_table(path: &Path) -> Result<Vec<Entry>> {
+    let table = Table::read(path, &["path", "label"])?;
+    if table.rows().len() == 0 {
+        return Err(Cause::Missing("the table has no row below its header".into()).at(path));
+    }
+    let folder = path.parent().unwrap_or(path);
+    let entry = |row: Row| {
+        let cell = |column| row.text(column).map(str::to_owned);
+        let needed =
+            |column| cell(column).ok_or_else(|| row.error(format!("the {column} is empty")));
+        let file = needed("path")?;
+        Ok(Entry {
+            label: needed("label")?,
+            path: locate(folder, &file).ok_or_else(|| {
+                row.error(format!(
+                    "the file {file} does not exist, in the table's folder or the working directory"
+                ))
+            })?,
+            group: cell("group"),
+            experiment: cell("experiment"),
+            position: row.index("position")?,
+            trap: row.index("trap")?,
+        })
+    };
+    table.rows().map(entry).collect()
+}
+
+fn locate(folder: &Path, file: &str) -> Option<PathBuf> {
+    let portable = file.replace('\\', "/");
+    let places = [folder.join(file), folder.join(&portable), file.into(), portable.into()];
+    places.into_iter().find(|place| place.exists())
+}

@@ -1,0 +1,153 @@
+//! PNG and JPEG files.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Cursor, Seek};
+use std::path::{Path, PathBuf};
+
+use bactolens_core::{
+    Calibration, Plane, PlaneIndex, Region, Sample, SampleType, Shape, Stack, StackInfo,
+};
+use image::codecs::{jpeg::JpegDecoder, png::PngDecoder};
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat};
+use ndarray::{ArrayView3, Axis};
+
+use crate::error::{At, Cause, Result, fail};
+use crate::format::{Container, colour_names};
+use crate::limits;
+
+/// One upright image. Transparency is not a channel.
+#[derive(Clone)]
+pub(crate) struct Photo {
+    path: PathBuf,
+    format: ImageFormat,
+    info: StackInfo,
+}
+
+impl From<ImageError> for Cause {
+    fn from(error: ImageError) -> Self {
+        match error {
+            ImageError::IoError(error) => error.into(),
+            ImageError::Unsupported(error) => Self::Unsupported(error.to_string()),
+            ImageError::Limits(error) => Self::TooLarge(error.to_string()),
+            error => Self::Damaged(error.to_string()),
+        }
+    }
+}
+
+impl Photo {
+    pub(crate) fn open(path: &Path, format: ImageFormat) -> Result<Self> {
+        Ok(Self { path: path.to_owned(), format, info: describe(path, format).at(path)? })
+    }
+
+    fn read(&self, channel: usize, region: Region) -> Result<Plane, Cause> {
+        let bytes = fs::read(&self.path)?;
+        if self.format == ImageFormat::Jpeg {
+            check_jpeg_is_whole(&bytes)?;
+        }
+        let mut decoder = decoder(Cursor::new(&bytes), bytes.len() as u64, self.format)?;
+        let orientation = decoder.orientation()?;
+        let mut image = DynamicImage::from_decoder(decoder)?;
+        image.apply_orientation(orientation);
+        let Shape { rows, cols, channels, .. } = self.info.shape;
+        let stored = usize::from(image.color().channel_count());
+        let dim = (rows, cols, stored);
+        let plane = match self.info.sample_type {
+            _ if image.height() as usize != rows || stored < channels => None,
+            SampleType::U8 => pick(image.as_bytes(), dim, channel, region),
+            _ => {
+                image.as_flat_samples_u16().and_then(|all| pick(all.samples, dim, channel, region))
+            }
+        };
+        plane.ok_or_else(|| Cause::Mismatch("the file has changed since it was opened".into()))
+    }
+}
+
+fn pick<T: Sample>(
+    samples: &[T],
+    dim: (usize, usize, usize),
+    channel: usize,
+    region: Region,
+) -> Option<Plane> {
+    let image = ArrayView3::from_shape(dim, samples).ok()?;
+    Some(region.of(image.index_axis(Axis(2), channel)).as_standard_layout().into_owned().into())
+}
+
+/// A decoder whose image is within the limits.
+fn decoder<'a>(
+    reader: impl BufRead + Seek + 'a,
+    file_bytes: u64,
+    format: ImageFormat,
+) -> Result<Box<dyn ImageDecoder + 'a>, Cause> {
+    /// Deflate packs at most 1032 bytes, each of 8 pixels, into one; JPEG packs fewer.
+    const MOST_PIXELS_PER_BYTE: u64 = 1032 * 8;
+    let decoder: Box<dyn ImageDecoder> = if format == ImageFormat::Png {
+        let decoder = PngDecoder::with_limits(reader, image::Limits::default())?;
+        if decoder.is_apng()? {
+            fail!(Unsupported, "an animated PNG; save its frames as a TIFF stack");
+        }
+        Box::new(decoder)
+    } else {
+        Box::new(JpegDecoder::new(reader)?)
+    };
+    let (cols, rows) = decoder.dimensions();
+    let pixel_bytes = decoder.color_type().bytes_per_pixel().into();
+    limits::check_image(rows as usize, cols as usize, pixel_bytes)?;
+    if u64::from(rows) * u64::from(cols) / MOST_PIXELS_PER_BYTE > file_bytes {
+        fail!(CutShort, "{file_bytes} bytes cannot hold {rows} rows by {cols} columns");
+    }
+    Ok(decoder)
+}
+
+fn describe(path: &Path, format: ImageFormat) -> Result<StackInfo, Cause> {
+    use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
+    let file = File::open(path)?;
+    let mut decoder = decoder(BufReader::new(&file), file.metadata()?.len(), format)?;
+    let (width, height) = decoder.dimensions();
+    let (rows, cols) = match decoder.orientation()? {
+        Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => (width as usize, height as usize),
+        _ => (height as usize, width as usize),
+    };
+    let colour = decoder.color_type();
+    let channel_names = if colour.has_color() { colour_names() } else { Vec::new() };
+    let is_8_bit = colour.bytes_per_pixel() == colour.channel_count();
+    Ok(StackInfo {
+        name: None,
+        shape: Shape { frames: 1, channels: channel_names.len().max(1), slices: 1, rows, cols },
+        sample_type: if is_8_bit { SampleType::U8 } else { SampleType::U16 },
+        calibration: Calibration::default(),
+        channel_names,
+    })
+}
+
+/// Looks for the end marker, because the decoder fills a JPEG that stops early with grey.
+pub(crate) fn check_jpeg_is_whole(mut bytes: &[u8]) -> Result<(), Cause> {
+    loop {
+        bytes = match *bytes {
+            [0xff, 0xd9, ..] => return Ok(()),
+            // Segments are skipped by their length: a thumbnail in one has an end marker too.
+            [0xff, 0xc0..=0xcf | 0xda..=0xfe, high, low, ..] => {
+                bytes.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default()
+            }
+            [_, ref rest @ ..] => rest,
+            [] => fail!(CutShort, "the JPEG data has no end marker"),
+        }
+    }
+}
+
+impl Container for Photo {
+    fn stack(&self, _position: usize) -> Result<Box<dyn Stack>> {
+        Ok(Box::new(self.clone()))
+    }
+}
+
+impl Stack for Photo {
+    fn info(&self) -> &StackInfo {
+        &self.info
+    }
+
+    fn region(&self, index: PlaneIndex, region: Region) -> bactolens_core::Result<Plane> {
+        self.info.shape.check(index, region)?;
+        Ok(self.read(index.channel, region).at(&self.path)?)
+    }
+}

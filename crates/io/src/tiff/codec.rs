@@ -1,0 +1,142 @@
+//! The compressions of TIFF strips and tiles.
+
+use std::fmt::Display;
+use std::io::Cursor;
+use std::sync::Arc;
+
+use image::ImageDecoder;
+use image::codecs::jpeg::JpegDecoder;
+
+use super::directory::{Directory, tag};
+use crate::error::{Cause, fail};
+use crate::photo::check_jpeg_is_whole;
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Compression {
+    None,
+    Lzw,
+    Deflate,
+    Zstd,
+    PackBits,
+    Jpeg {
+        /// The start of a JPEG stream, with the segments that all chunks share.
+        head: Arc<[u8]>,
+    },
+}
+
+impl Compression {
+    pub fn parse(tags: &Directory) -> Result<Self, Cause> {
+        Ok(match tags.integer(tag::COMPRESSION, 1)? {
+            1 => Self::None,
+            5 => Self::Lzw,
+            7 if tags.integer(tag::BITS, 1)? == 8 => Self::Jpeg { head: jpeg_head(tags)?.into() },
+            8 | 32946 => Self::Deflate,
+            32773 => Self::PackBits,
+            34926 | 50000 => Self::Zstd,
+            other => fail!(
+                Unsupported,
+                "TIFF compression {other}; LZW, Deflate, Zstandard, PackBits and 8-bit JPEG are read"
+            ),
+        })
+    }
+
+    /// An upper bound on the bytes that one stored byte can stand for.
+    pub fn best_ratio(&self) -> u64 {
+        match self {
+            Self::None => 1,
+            Self::PackBits => 64,
+            Self::Deflate => 1032,
+            Self::Lzw | Self::Jpeg { .. } => 4096,
+            Self::Zstd => 1 << 15,
+        }
+    }
+
+    /// Fills `output`, whose rows have `row_bytes` each, as far as `input` goes, and tells how far.
+    pub fn decompress(
+        &self,
+        input: &[u8],
+        output: &mut [u8],
+        row_bytes: usize,
+    ) -> Result<usize, Cause> {
+        match self {
+            Self::None => Ok(copy_prefix(input, output)),
+            Self::Lzw => lzw(input, output),
+            Self::Deflate => {
+                let mut decoder = flate2::Decompress::new(true);
+                let flush = flate2::FlushDecompress::Finish;
+                decoder.decompress(input, output, flush).map_err(undecodable)?;
+                Ok(decoder.total_out() as usize)
+            }
+            Self::Zstd => zstd::bulk::decompress_to_buffer(input, output).map_err(undecodable),
+            Self::PackBits => Ok(unpack_runs(input, output)),
+            Self::Jpeg { head } => jpeg(head, input, output, row_bytes),
+        }
+    }
+}
+
+fn undecodable(error: impl Display) -> Cause {
+    Cause::Damaged(format!("its pixels cannot be decompressed ({error})"))
+}
+
+fn copy_prefix(input: &[u8], output: &mut [u8]) -> usize {
+    let count = input.len().min(output.len());
+    output[..count].copy_from_slice(&input[..count]);
+    count
+}
+
+fn lzw(mut input: &[u8], output: &mut [u8]) -> Result<usize, Cause> {
+    let mut decoder = weezl::decode::Configuration::with_tiff_size_switch(weezl::BitOrder::Msb, 8)
+        .with_yield_on_full_buffer(true)
+        .build();
+    let mut written = 0;
+    while written < output.len() {
+        let step = decoder.decode_bytes(input, &mut output[written..]);
+        input = &input[step.consumed_in..];
+        written += step.consumed_out;
+        if !matches!(step.status.map_err(undecodable)?, weezl::LzwStatus::Ok) {
+            break;
+        }
+    }
+    Ok(written)
+}
+
+fn unpack_runs(mut input: &[u8], output: &mut [u8]) -> usize {
+    let mut written = 0;
+    loop {
+        let space = &mut output[written..];
+        input = match *input {
+            [128, ref rest @ ..] => rest,
+            [code @ 0..128, ref rest @ ..] => {
+                let (literal, rest) = rest.split_at(rest.len().min(usize::from(code) + 1));
+                written += copy_prefix(literal, space);
+                rest
+            }
+            [code, value, ref rest @ ..] => {
+                written += copy_prefix(&[value; 128][..257 - usize::from(code)], space);
+                rest
+            }
+            _ => return written,
+        }
+    }
+}
+
+fn jpeg_head(tags: &Directory) -> Result<Vec<u8>, Cause> {
+    /// Adobe's segment that says the components are not YCbCr, which TIFF says in a tag instead.
+    const PLAIN_COLOURS: &[u8] = b"\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00\x00";
+    let is_rgb = tags.integer(tag::PHOTOMETRIC, 1)? == 2 && tags.integer(tag::PLANAR, 1)? == 1;
+    let tables = tags.bytes(tag::JPEG_TABLES)?;
+    let segments = tables.get(2..tables.len().saturating_sub(2)).unwrap_or_default();
+    Ok([&[0xff, 0xd8][..], if is_rgb { PLAIN_COLOURS } else { &[] }, segments].concat())
+}
+
+fn jpeg(head: &[u8], input: &[u8], output: &mut [u8], row_bytes: usize) -> Result<usize, Cause> {
+    let stream = [head, input.get(2..).unwrap_or_default()].concat();
+    check_jpeg_is_whole(&stream)?;
+    let decoder = JpegDecoder::new(Cursor::new(stream))?;
+    let (cols, rows) = decoder.dimensions();
+    let fits = cols as usize * usize::from(decoder.color_type().bytes_per_pixel()) == row_bytes;
+    match output.get_mut(..decoder.total_bytes() as usize) {
+        Some(output) if fits => Ok(decoder.read_image(output).map(|()| output.len())?),
+        _ => fail!(Damaged, "a JPEG of {rows} rows by {cols} columns does not fit its page"),
+    }
+}

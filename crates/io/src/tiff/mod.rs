@@ -1,0 +1,92 @@
+//! TIFF and BigTIFF files, and the conventions that give their pages axes.
+
+mod axes;
+mod codec;
+mod directory;
+mod imagej;
+mod ome;
+mod ome_set;
+mod page;
+mod pixels;
+mod single;
+mod units;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use bactolens_core::{Calibration, Plane, PlaneIndex, Region, Shape, Stack, StackInfo};
+
+use self::axes::Axes;
+use self::directory::TiffFile;
+pub(crate) use self::directory::tag;
+use self::page::{Geometry, Page};
+use crate::error::{At, Cause, Result};
+use crate::format::{Container, colour_names};
+
+/// Reads a TIFF file's first directory.
+pub(crate) fn open(path: &Path) -> Result<Arc<dyn Container>> {
+    let file = TiffFile::open(path).at(path)?;
+    let tags = file.first_directory().at(path)?;
+    let descriptions = tags.descriptions().at(path)?;
+    Ok(match descriptions.iter().find(|text| ome::is_ome(text)) {
+        Some(xml) => Arc::new(ome_set::OmeSet::open(path, xml)?),
+        None => Arc::new(single::Single::open(path, &tags, &descriptions).at(path)?),
+    })
+}
+
+/// Reads the XML file that describes a set of OME-TIFF files.
+pub(crate) fn open_companion(path: &Path) -> Result<Arc<dyn Container>> {
+    Ok(Arc::new(ome_set::OmeSet::open(path, &ome_set::read_xml(path).at(path)?)?))
+}
+
+/// What a file says about a stack beside its size.
+#[derive(Clone, Default)]
+struct Metadata {
+    name: Option<String>,
+    calibration: Calibration,
+    channel_names: Vec<String>,
+}
+
+/// Pages along axes. The samples of a page's pixels are consecutive channels.
+struct TiffStack {
+    info: StackInfo,
+    axes: Axes,
+    pages: Vec<Page>,
+    samples: usize,
+}
+
+impl TiffStack {
+    /// Joins the pages that fill `axes`, of which there is at least one.
+    fn new(pages: Vec<Page>, axes: Axes, metadata: Metadata) -> Result<Self> {
+        let first = pages[0].geometry;
+        if let Some((index, page)) = pages.iter().enumerate().find(|(_, p)| p.geometry != first) {
+            let found = page.geometry;
+            let text = format!("page {index} has {found}, but the first has {first}");
+            return Err(Cause::Mismatch(text).at(&page.path));
+        }
+        let Geometry { rows, cols, samples, sample_type } = first;
+        let channels = axes.channels * samples;
+        let shape = Shape { frames: axes.frames, channels, slices: axes.slices, rows, cols };
+        let Metadata { name, calibration, channel_names } = metadata;
+        let channel_names = match channel_names {
+            names if names.len() == channels => names,
+            _ if pages[0].is_colour && channels == 3 => colour_names(),
+            _ => Vec::new(),
+        };
+        let info = StackInfo { name, shape, sample_type, calibration, channel_names };
+        Ok(Self { info, axes, pages, samples })
+    }
+}
+
+impl Stack for TiffStack {
+    fn info(&self) -> &StackInfo {
+        &self.info
+    }
+
+    fn region(&self, index: PlaneIndex, region: Region) -> bactolens_core::Result<Plane> {
+        self.info.shape.check(index, region)?;
+        let (channel, sample) = (index.channel / self.samples, index.channel % self.samples);
+        let page = &self.pages[self.axes.page(PlaneIndex { channel, ..index })];
+        Ok(pixels::read_region(page, sample, region).at(&page.path)?)
+    }
+}

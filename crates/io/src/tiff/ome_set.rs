@@ -1,0 +1,132 @@
+//! OME-TIFF: positions whose pages lie in one file or in several.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+use std::io::{Read, read_to_string};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use bactolens_core::{PlaneIndex, Stack};
+
+use super::TiffStack;
+use super::axes::Axes;
+use super::directory::TiffFile;
+use super::ome::{self, Image, Ome, Run};
+use super::page::{Page, read_pages};
+use crate::error::{At, Cause, Result, fail};
+use crate::format::{Container, extension};
+use crate::limits;
+
+type Pages = Arc<[Result<Page, Cause>]>;
+
+pub(super) struct OmeSet {
+    /// The file that has the XML.
+    path: PathBuf,
+    images: Vec<Image>,
+    /// The pages of the file that has the XML, which often holds every position.
+    own_pages: OnceLock<Result<Pages>>,
+}
+
+/// The OME-XML of a companion file or a TIFF file.
+pub(super) fn read_xml(path: &Path) -> Result<String, Cause> {
+    if matches!(extension(path).as_str(), "ome" | "xml") {
+        return Ok(read_to_string(File::open(path)?.take(limits::METADATA_BYTES))?);
+    }
+    let descriptions = TiffFile::open(path)?.first_directory()?.descriptions()?;
+    let xml = descriptions.into_iter().find(|text| ome::is_ome(text));
+    xml.ok_or_else(|| Cause::Missing("the file has no OME-XML for the rest of its set".into()))
+}
+
+/// The file of this name in the same folder; the XML cannot point anywhere else.
+fn beside(path: &Path, name: &str) -> PathBuf {
+    path.with_file_name(name.rsplit(['/', '\\']).next().unwrap_or(name))
+}
+
+impl OmeSet {
+    pub fn open(path: &Path, xml: &str) -> Result<Self> {
+        let (path, mut images) = match ome::parse(xml).at(path)? {
+            Ome::Images(images) => (path.to_owned(), images),
+            Ome::Elsewhere(name) => {
+                let other = beside(path, &name);
+                match read_xml(&other).and_then(|xml| ome::parse(&xml)) {
+                    Ok(Ome::Images(images)) => Ok((other, images)),
+                    Ok(Ome::Elsewhere(_)) => Err("it describes no image".to_owned()),
+                    Err(cause) => Err(cause.to_string()),
+                }
+                .map_err(|cause| Cause::Missing(format!("its metadata is in {name}: {cause}")))
+                .at(path)?
+            }
+        };
+        let mut runs: Vec<_> = images.iter_mut().flat_map(|image| &mut image.runs).collect();
+        // A TIFF file whose XML names a single file means itself, even after it was renamed.
+        if extension(&path) != "ome" && runs.windows(2).all(|pair| pair[0].file == pair[1].file) {
+            runs.iter_mut().for_each(|run| run.file = None);
+        }
+        Ok(Self { path, images, own_pages: OnceLock::new() })
+    }
+
+    fn file_of(&self, run: &Run) -> PathBuf {
+        run.file.as_ref().map_or_else(|| self.path.clone(), |name| beside(&self.path, name))
+    }
+
+    fn pages_of(&self, file: &Path) -> Result<Pages> {
+        let read = || read_pages(file).map(Pages::from);
+        if file == self.path { self.own_pages.get_or_init(read).clone() } else { read() }
+    }
+}
+
+impl Container for OmeSet {
+    fn positions(&self) -> usize {
+        self.images.len()
+    }
+
+    fn stack(&self, position: usize) -> Result<Box<dyn Stack>> {
+        let image = &self.images[position];
+        let mut files = HashMap::new();
+        for file in self.files(position) {
+            let pages = self.pages_of(&file)?;
+            files.insert(file, pages);
+        }
+        let page_of = |file: &Path, index: usize| {
+            let pages = &files[file];
+            let found = pages.len();
+            let absent =
+                || Cause::CutShort(format!("it has {found} pages, but needs page {index}"));
+            pages.get(index).cloned().unwrap_or_else(|| Err(absent())).at(file)
+        };
+        let first = page_of(&self.file_of(&image.runs[0]), image.runs[0].first_page)?;
+        let axes = axes_of(image, &first).at(&self.path)?;
+        let mut pages = HashMap::new();
+        for run in image.runs.iter().filter(|run| axes.contains(run.first_plane)) {
+            let (file, start) = (self.file_of(run), axes.page(run.first_plane));
+            for index in 0..run.pages.unwrap_or(usize::MAX).min(axes.pages() - start) {
+                pages.insert(start + index, page_of(&file, run.first_page.saturating_add(index))?);
+            }
+        }
+        let in_order = (0..axes.pages()).map(|index| {
+            pages.remove(&index).ok_or_else(|| {
+                let PlaneIndex { frame, channel, slice } = axes.plane(index);
+                Cause::Missing(format!(
+                    "position {position} has no image for frame {frame}, channel {channel}, \
+                     slice {slice}"
+                ))
+            })
+        });
+        let pages = in_order.collect::<Result<_, _>>().at(&self.path)?;
+        Ok(Box::new(TiffStack::new(pages, axes, image.metadata.clone())?))
+    }
+
+    fn files(&self, position: usize) -> Vec<PathBuf> {
+        let files = self.images[position].runs.iter().map(|run| self.file_of(run));
+        files.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+}
+
+fn axes_of(image: &Image, first: &Page) -> Result<Axes, Cause> {
+    let &Image { frames, channels, slices, rows, cols, .. } = image;
+    let page = first.geometry;
+    if (page.rows, page.cols) != (rows, cols) {
+        fail!(Damaged, "its OME-XML states {rows} rows by {cols} columns, but a page has {page}");
+    }
+    Axes::new(frames, channels.div_ceil(page.samples), slices, &image.order)
+}

@@ -1,0 +1,204 @@
+//! Writes uncompressed OME-TIFF: the header, the XML and every directory, then the pixels.
+
+use std::io::Write;
+use std::path::Path;
+
+use bactolens_core::{Plane, PlaneIndex, Sample, SampleType, Shape, StackInfo, with_samples};
+use ndarray::ArrayView2;
+
+use super::PendingFile;
+use super::planes::{PlaneFile, measure};
+use crate::error::{At, Cause, Result};
+use crate::tiff::tag;
+
+/// Writes one stack as OME-TIFF, taking its planes in any order and from any thread.
+///
+/// It keeps neither pixels nor an open file, so thousands can be alive at once. The file appears
+/// only when [`finish`](Self::finish) succeeds.
+#[derive(Debug)]
+pub struct OmeTiffWriter(PlaneFile);
+
+impl OmeTiffWriter {
+    /// Starts a file for a stack of this shape and type, with its calibration and names.
+    pub fn create(path: impl AsRef<Path>, info: &StackInfo) -> Result<Self> {
+        create(path.as_ref(), std::slice::from_ref(info)).map(Self)
+    }
+
+    /// Writes a plane, which must have the stack's size and sample type.
+    pub fn write(&self, index: PlaneIndex, plane: &Plane) -> Result<()> {
+        with_samples!(plane, samples => self.write_samples(index, samples.view()))
+    }
+
+    /// Like [`write`](Self::write), for a view (row, column) of any array.
+    pub fn write_samples<T: Sample>(
+        &self,
+        index: PlaneIndex,
+        samples: ArrayView2<'_, T>,
+    ) -> Result<()> {
+        self.0.write(0, index, samples)
+    }
+
+    /// Moves the file into place. It fails if a plane was never written.
+    pub fn finish(self) -> Result<()> {
+        self.0.finish()
+    }
+}
+
+/// Starts a file with one OME image per stack.
+pub(super) fn create(path: &Path, stacks: &[StackInfo]) -> Result<PlaneFile> {
+    let head = head(stacks).at(path)?;
+    let file = PendingFile::create(path)?;
+    file.open()?.write_all(&head).at(path)?;
+    PlaneFile::new(file, head.len() as u64, stacks)
+}
+
+const ASCII: u64 = 2;
+const SHORT: u64 = 3;
+const LONG: u64 = 4;
+const LONG8: u64 = 16;
+
+/// Bytes of a TIFF file in the machine's byte order.
+struct Encoder {
+    bytes: Vec<u8>,
+    /// The size of an offset: 4 bytes, or 8 in BigTIFF.
+    word: usize,
+}
+
+impl Encoder {
+    fn integer(&mut self, value: u64, size: usize) {
+        let skipped = if cfg!(target_endian = "big") { 8 - size } else { 0 };
+        self.bytes.extend(&value.to_ne_bytes()[skipped..skipped + size]);
+    }
+
+    fn pad_to(&mut self, multiple: usize) {
+        self.bytes.resize(self.bytes.len().next_multiple_of(multiple), 0);
+    }
+
+    /// Appends a directory of (tag, type, count, value), up to its link to the next.
+    fn directory(&mut self, entries: impl Iterator<Item = (u16, u64, u64, u64)> + Clone) {
+        self.integer(entries.clone().count() as u64, if self.word == 4 { 2 } else { 8 });
+        for (tag, kind, count, value) in entries {
+            self.integer(tag.into(), 2);
+            self.integer(kind, 2);
+            self.integer(count, self.word);
+            let size = if kind == SHORT { 2 } else { self.word };
+            self.integer(value, size);
+            self.integer(0, self.word - size);
+        }
+    }
+}
+
+/// All that comes before the pixels.
+fn head(stacks: &[StackInfo]) -> Result<Vec<u8>, Cause> {
+    /// Each directory's share of the head, which is enough for 11 BigTIFF entries.
+    const DIRECTORY_BYTES: usize = 240;
+    /// Pixels start on a page of memory, for those who map the file.
+    const ALIGNMENT: usize = 4096;
+    let sizes = stacks.iter().map(measure).collect::<Result<Vec<_>, _>>()?;
+    let xml = xml(stacks, sizes.iter().map(|size| size.0)) + "\0";
+    let pages: usize = sizes.iter().map(|size| size.0).sum();
+    let xml_start = 16;
+    let first_directory = (xml_start + xml.len()).next_multiple_of(8);
+    let head_bytes = (first_directory + pages * DIRECTORY_BYTES).next_multiple_of(ALIGNMENT);
+    let pixel_bytes: u64 = sizes.iter().map(|&(planes, bytes)| planes as u64 * bytes).sum();
+    let is_big = head_bytes as u64 + pixel_bytes > u64::from(u32::MAX);
+    let (word, wide) = if is_big { (8, LONG8) } else { (4, LONG) };
+
+    let mut out = Encoder { bytes: Vec::with_capacity(head_bytes), word };
+    out.bytes.extend(if cfg!(target_endian = "big") { b"MM" } else { b"II" });
+    let version: &[u64] = if is_big { &[43, 8, 0] } else { &[42] };
+    version.iter().for_each(|&value| out.integer(value, 2));
+    out.integer(first_directory as u64, word);
+    out.pad_to(xml_start);
+    out.bytes.extend(xml.as_bytes());
+
+    let mut offset = head_bytes as u64;
+    let planes = stacks
+        .iter()
+        .zip(sizes)
+        .flat_map(|(info, (planes, bytes))| std::iter::repeat_n((info, bytes), planes));
+    for (page, (info, bytes)) in planes.enumerate() {
+        let (rows, cols) = (info.shape.rows as u64, info.shape.cols as u64);
+        let entries = [
+            (tag::WIDTH, wide, 1, cols),
+            (tag::HEIGHT, wide, 1, rows),
+            (tag::BITS, SHORT, 1, 8 * info.sample_type.bytes() as u64),
+            (tag::COMPRESSION, SHORT, 1, 1),
+            (tag::PHOTOMETRIC, SHORT, 1, 1),
+            (tag::DESCRIPTION, ASCII, xml.len() as u64, xml_start as u64),
+            (tag::STRIP_OFFSETS, wide, 1, offset),
+            (tag::SAMPLES, SHORT, 1, 1),
+            (tag::ROWS_PER_STRIP, wide, 1, rows),
+            (tag::STRIP_BYTES, wide, 1, bytes),
+            (tag::SAMPLE_FORMAT, SHORT, 1, type_names(info.sample_type).1),
+        ];
+        let start = first_directory + page * DIRECTORY_BYTES;
+        out.bytes.resize(start, 0);
+        out.directory(entries.into_iter().filter(|entry| page == 0 || entry.0 != tag::DESCRIPTION));
+        out.integer(if page + 1 < pages { (start + DIRECTORY_BYTES) as u64 } else { 0 }, word);
+        offset += bytes;
+    }
+    out.bytes.resize(head_bytes, 0);
+    Ok(out.bytes)
+}
+
+/// A sample type's name in OME-XML and its sample format in TIFF.
+fn type_names(sample_type: SampleType) -> (String, u64) {
+    match sample_type {
+        SampleType::U8 | SampleType::U16 | SampleType::U32 => (sample_type.to_string(), 1),
+        SampleType::I8 | SampleType::I16 | SampleType::I32 => (sample_type.to_string(), 2),
+        SampleType::F32 => ("float".into(), 3),
+        SampleType::F64 => ("double".into(), 3),
+    }
+}
+
+/// A `Name` attribute in ASCII, which is all that a TIFF description may hold.
+fn name_attribute(name: Option<&String>) -> String {
+    let escape = |letter: char| match letter {
+        ' '..='~' if !"<>&\"".contains(letter) => letter.to_string(),
+        '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'.. => {
+            format!("&#{};", u32::from(letter))
+        }
+        // XML has no way to write the other control characters.
+        _ => "&#65533;".to_owned(),
+    };
+    let escaped = name.map(|name| name.chars().map(escape).collect::<String>());
+    escaped.map_or_else(String::new, |name| format!(r#" Name="{name}""#))
+}
+
+fn xml(stacks: &[StackInfo], planes: impl Iterator<Item = usize>) -> String {
+    const SCHEMA: &str = "http://www.openmicroscopy.org/Schemas/OME/2016-06";
+    let mut xml = format!(
+        r#"<?xml version="1.0" encoding="UTF-8"?><OME xmlns="{SCHEMA}" Creator="Bactolens {}">"#,
+        env!("CARGO_PKG_VERSION")
+    );
+    let mut first_page = 0;
+    for (image, (info, planes)) in stacks.iter().zip(planes).enumerate() {
+        let Shape { frames, channels, slices, rows, cols } = info.shape;
+        xml += &format!(
+            "<Image ID=\"Image:{image}\"{}><Pixels ID=\"Pixels:{image}\" DimensionOrder=\"XYZCT\" \
+             Type=\"{}\" BigEndian=\"{}\" SizeX=\"{cols}\" SizeY=\"{rows}\" SizeZ=\"{slices}\" \
+             SizeC=\"{channels}\" SizeT=\"{frames}\"",
+            name_attribute(info.name.as_ref()),
+            type_names(info.sample_type).0,
+            cfg!(target_endian = "big"),
+        );
+        if let Some(size) = info.calibration.pixel_size_um {
+            for axis in ["PhysicalSizeX", "PhysicalSizeY"] {
+                xml += &format!(r#" {axis}="{size}" {axis}Unit="&#181;m""#);
+            }
+        }
+        if let Some(interval) = info.calibration.frame_interval_s {
+            xml += &format!(r#" TimeIncrement="{interval}" TimeIncrementUnit="s""#);
+        }
+        xml += ">";
+        for channel in 0..channels {
+            let name = name_attribute(info.channel_names.get(channel));
+            xml +=
+                &format!(r#"<Channel ID="Channel:{image}:{channel}"{name} SamplesPerPixel="1"/>"#);
+        }
+        xml += &format!(r#"<TiffData IFD="{first_page}" PlaneCount="{planes}"/></Pixels></Image>"#);
+        first_page += planes;
+    }
+    xml + "</OME>"
+}
