@@ -1,9 +1,12 @@
 //! Scoring a learner on data that have no test set of their own.
 
+use std::collections::BTreeSet;
+
 use bactolens_core::{Classifier, Dataset, Learner, Progress, Result, Samples};
 
 use crate::answer::places;
-use crate::{Answer, Calibrating, Grouping, Scores, k_fold};
+use crate::error::listed;
+use crate::{Answer, Calibrating, Grouping, LearnError, Scores, Split, k_fold};
 
 /// The outcome of [`cross_validate`].
 #[derive(Clone, Debug)]
@@ -27,6 +30,7 @@ pub fn cross_validate<S: Clone, L: Learner<S, Fitted: Classifier<S>>>(
     progress: &dyn Progress,
 ) -> Result<CrossValidation> {
     let splits = k_fold(data, folds, learner.seed)?;
+    splits.iter().try_for_each(|split| check_trainable(data, split))?;
     let count = splits.len();
     let mut tested = Vec::with_capacity(data.count());
     let mut notes = Vec::new();
@@ -59,4 +63,15 @@ pub fn cross_validate<S: Clone, L: Learner<S, Fitted: Classifier<S>>>(
     let mut scores = Scores::new(data.classes(), &answers, data, &split, grouping)?;
     scores.notes.splice(..0, notes);
     Ok(CrossValidation { answers, folds, scores })
+}
+
+/// Refuses a fold that would be left with one class, before any time is spent on the others.
+fn check_trainable<S: Clone>(data: &Dataset<S>, split: &Split) -> Result<(), LearnError> {
+    let [trained, tested] = [&split.train, &split.test].map(|part| {
+        part.iter().map(|&index| &data.classes()[data.labels()[index]]).collect::<BTreeSet<_>>()
+    });
+    if trained.len() < 2 && !tested.is_subset(&trained) {
+        return Err(LearnError::Confounded(listed(tested.difference(&trained).copied())));
+    }
+    Ok(())
 }

@@ -181,7 +181,7 @@ impl<'a> Strata<'a> {
             return Err(self.confounded(lost));
         }
         let split = |test: Part| {
-            let problem = "Tested without having been trained on, and so counted as wrong";
+            let problem = "Tested by a model that never saw it, which lowers the scores";
             let notes = self.notes(problem, |class| self.holds_all(&test, class));
             self.split(test, notes)
         };

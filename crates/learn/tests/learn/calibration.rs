@@ -194,3 +194,16 @@ fn out_of_fold_answers_are_in_the_order_of_the_samples() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_class_in_one_group_is_noted_unless_that_leaves_nothing_to_learn() -> Result<()> {
+    let run = |classes: usize| {
+        let spread = (0..12).map(|index| (1 + index % (classes - 1), index / 4));
+        let data = labelled([(0, 0), (0, 0)].into_iter().chain(spread));
+        let data = data.try_map(|&index| Ok(data.labels()[index]))?;
+        cross_validate(&Calibrating::new(Memory::default(), 0), &data, Grouping::Group, 5, &Silent)
+    };
+    assert_noted(&run(3)?.scores.notes, "lies in only one group: c0.");
+    assert_eq!(*run(2).unwrap_err().downcast::<LearnError>()?, LearnError::Confounded("c0".into()));
+    Ok(())
+}
