@@ -20,6 +20,7 @@ mod memory;
 mod plane;
 mod progress;
 mod segmentation;
+mod spectrum;
 mod stack;
 mod trap_movie;
 
@@ -29,6 +30,7 @@ pub use memory::MemoryStack;
 pub use plane::{Plane, Region, Sample, SampleType};
 pub use progress::{Progress, Silent};
 pub use segmentation::{Labels, Mask, Segmenter};
+pub use spectrum::{Bands, BandsError, Spectrum};
 pub use stack::{Calibration, PlaneIndex, Shape, Source, Stack, StackError, StackInfo};
 pub use trap_movie::{TileSize, TrapMovie};
 
