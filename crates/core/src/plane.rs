@@ -200,6 +200,14 @@ impl Region {
         self.top.saturating_add(self.rows) <= rows && self.left.saturating_add(self.cols) <= cols
     }
 
+    /// The smallest region that holds both.
+    pub fn union(self, other: Self) -> Self {
+        let (top, left) = (self.top.min(other.top), self.left.min(other.left));
+        let bottom = (self.top + self.rows).max(other.top + other.rows);
+        let right = (self.left + self.cols).max(other.left + other.cols);
+        Self { top, left, rows: bottom - top, cols: right - left }
+    }
+
     /// This region of an image (row, column).
     ///
     /// # Panics

@@ -16,10 +16,19 @@ pub(crate) fn gaussian_kernel(sigma: f32) -> Vec<f32> {
     bell.into_iter().map(|weight| weight / total).collect()
 }
 
+/// Adds each tap's line, times its weight, to `sums`. Four at a pass, since stores are the cost.
 #[inline(always)]
-fn add_scaled(sums: &mut [f32], values: &[f32], weight: f32) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        *sum += weight * value;
+fn add_weighted<'a>(sums: &mut [f32], kernel: &[f32], line: impl Fn(usize) -> &'a [f32]) {
+    let count = sums.len();
+    for first in (0..kernel.len()).step_by(4) {
+        let tap = |i: usize| match kernel.get(first + i) {
+            Some(&weight) => (weight, &line(first + i)[..count]),
+            None => (0.0, &line(first)[..count]),
+        };
+        let ((p, a), (q, b), (r, c), (s, d)) = (tap(0), tap(1), tap(2), tap(3));
+        for i in 0..count {
+            sums[i] += (p * a[i] + q * b[i]) + (r * c[i] + s * d[i]);
+        }
     }
 }
 
@@ -32,9 +41,7 @@ pub(crate) fn convolve(line: &[f32], kernel: &[f32], padded: &mut Vec<f32>, sums
     padded.resize(radius, first);
     padded.extend_from_slice(line);
     padded.resize(line.len() + 2 * radius, last);
-    for (offset, &weight) in kernel.iter().enumerate() {
-        add_scaled(sums, &padded[offset..], weight);
-    }
+    add_weighted(sums, kernel, |offset| &padded[offset..]);
 }
 
 /// Blurs an image (row, column) with a Gaussian whose standard deviation is `sigma` pixels.
@@ -53,10 +60,9 @@ pub fn gaussian_blur(image: ArrayView2<'_, f32>, sigma: f32) -> Array2<f32> {
         || {
             for (row, sums) in blurred.chunks_exact_mut(cols.max(1)).enumerate() {
                 line.fill(0.0);
-                for (offset, &weight) in kernel.iter().enumerate() {
-                    let source = (row + offset).saturating_sub(radius).min(rows - 1);
-                    add_scaled(&mut line, &samples[source * cols..], weight);
-                }
+                add_weighted(&mut line, &kernel, |offset| {
+                    &samples[(row + offset).saturating_sub(radius).min(rows - 1) * cols..]
+                });
                 convolve(&line, &kernel, &mut padded, sums);
             }
         },
@@ -70,8 +76,9 @@ pub fn gaussian_blur(image: ArrayView2<'_, f32>, sigma: f32) -> Array2<f32> {
 pub fn gradients(image: ArrayView2<'_, f32>) -> [Array2<f32>; 2] {
     [Axis(0), Axis(1)].map(|axis| {
         let mut gradient = Array2::zeros(image.dim());
-        if image.len_of(axis) > 2 {
-            Zip::from(gradient.slice_axis_mut(axis, Slice::from(1..-1)))
+        let length = image.len_of(axis);
+        if length > 2 {
+            Zip::from(gradient.slice_axis_mut(axis, Slice::from(1..length - 1)))
                 .and(image.slice_axis(axis, Slice::from(2..)))
                 .and(image.slice_axis(axis, Slice::from(..-2)))
                 .for_each(|slope, after, before| *slope = 0.5 * (after - before));

@@ -1,9 +1,9 @@
 //! Cutting a shifted, slightly rotated rectangle out of an image.
 
-use bactolens_core::Sample;
-use ndarray::{Array2, ArrayView2};
+use bactolens_core::{Region, Sample};
+use ndarray::{Array2, ArrayView2, Axis};
 
-use crate::{Point, simd};
+use crate::{Point, Shift, simd};
 
 const LANES: usize = 16;
 type Lanes = [f32; LANES];
@@ -98,14 +98,39 @@ impl Window {
         (0..self.cols).step_by(LANES).map(strip).collect()
     }
 
+    /// The pixels of an image of this size, not empty, that sampling reads.
+    pub fn footprint(&self, rows: usize, cols: usize) -> Region {
+        let span = |values: [f64; 4], length: usize| {
+            let clamp = |value: f64| value.clamp(0.0, length.saturating_sub(1) as f64) as usize;
+            let first = clamp(values.into_iter().fold(f64::MAX, f64::min) - 3.0);
+            (first, clamp(values.into_iter().fold(f64::MIN, f64::max) + 3.0) + 1 - first)
+        };
+        let (top, rows) = span(self.corners().map(|corner| corner.y), rows);
+        let (left, cols) = span(self.corners().map(|corner| corner.x), cols);
+        Region { top, left, rows, cols }
+    }
+
+    /// The same window, for an image that has been cropped to `region`.
+    pub fn within(&self, region: Region) -> Self {
+        let shift = Shift { rows: -(region.top as f64), cols: -(region.left as f64) };
+        Self { origin: self.origin + shift, ..*self }
+    }
+
+    /// Copies only what it needs of a transposed or flipped view.
+    fn sample_strided<T: Sample, U: Sample>(&self, image: ArrayView2<'_, T>) -> Array2<U> {
+        let region = self.footprint(image.nrows(), image.ncols());
+        self.within(region).sample(region.of(image).as_standard_layout().view())
+    }
+
     /// The window's pixels (row, column). Outside the image, its edge pixels are repeated.
     pub fn sample<T: Sample, U: Sample>(&self, image: ArrayView2<'_, T>) -> Array2<U> {
         let (height, width) = image.dim();
         if image.is_empty() || self.rows == 0 || self.cols == 0 {
             return Array2::default((self.rows, self.cols));
         }
-        let image = image.as_standard_layout();
-        let samples = image.as_slice().unwrap_or_default();
+        if width > 1 && image.stride_of(Axis(1)) != 1 {
+            return self.sample_strided(image);
+        }
         let (slope, _) = self.shears();
         let strips = self.strips();
         let top = strips.iter().map(|strip| strip.first).min().unwrap_or(0);
@@ -123,7 +148,7 @@ impl Window {
                     let y = top + step as isize;
                     let source = y.clamp(0, height as isize - 1) as usize;
                     let (left, weights) = cubic(self.origin.x + slope * (y as f64 - self.origin.y));
-                    load(&samples[source * width..][..width], left, &mut line);
+                    load(image.row(source).to_slice().unwrap_or_default(), left, &mut line);
                     let slot = (step & (ring - 1)) * strips.len();
                     interpolate(&line, weights, &mut sheared[slot..][..strips.len()]);
 
@@ -190,7 +215,11 @@ mod tests {
             Array2::from_shape_fn((200, 160), |(y, x)| wave(Point { x: x as f64, y: y as f64 }));
         for (lean_deg, cols) in [(0.0, 5), (2.7, 52), (-9.0, 70), (14.0, 16)] {
             let window = Window { origin: Point { x: 40.3, y: 30.6 }, lean_deg, rows: 120, cols };
-            for ((y, x), value) in window.sample::<f32, f32>(image.view()).indexed_iter() {
+            let by_columns = image.t().as_standard_layout().into_owned();
+            let pixels: Array2<f32> = window.sample(image.view());
+            let strided: Array2<f32> = window.sample(by_columns.t());
+            for ((y, x), value) in pixels.indexed_iter() {
+                assert!((value - strided[[y, x]]).abs() < 1e-2);
                 let place = Point { x: x as f64, y: y as f64 };
                 let point = window.locate(place);
                 assert!((value - wave(point)).abs() < 0.2, "{lean_deg} {place:?}");
