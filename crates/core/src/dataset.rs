@@ -36,6 +36,7 @@ pub struct Dataset<S: Clone> {
     classes: Vec<String>,
     labels: Vec<usize>,
     groups: Vec<usize>,
+    qualities: Vec<Option<f32>>,
 }
 
 /// The lists that make a [`Dataset`] differ in length.
@@ -78,7 +79,19 @@ impl<S: Clone> Dataset<S> {
             classes,
             labels,
             groups: number(groups).1,
+            qualities: vec![None; count],
         })
+    }
+
+    /// Says how fit for training the samples are, in their order; higher is better.
+    pub fn with_qualities(mut self, qualities: impl IntoIterator<Item = Option<f32>>) -> Self {
+        self.qualities.iter_mut().zip(qualities).for_each(|(slot, quality)| *slot = quality);
+        self
+    }
+
+    /// One sample's quality, if it was [given one](Self::with_qualities).
+    pub fn quality(&self, index: usize) -> Option<f32> {
+        *self.qualities.get(index)?
     }
 
     /// The class names, which a subset keeps even if it has no sample of one.
@@ -108,6 +121,7 @@ impl<S: Clone> Dataset<S> {
             classes: self.classes.clone(),
             labels: pick(&self.labels),
             groups: pick(&self.groups),
+            qualities: indices.iter().map(|&index| self.qualities[index]).collect(),
         }
     }
 
@@ -123,6 +137,7 @@ impl<S: Clone> Dataset<S> {
             classes: self.classes.clone(),
             labels: self.labels.clone(),
             groups: self.groups.clone(),
+            qualities: self.qualities.clone(),
         })
     }
 }

@@ -19,6 +19,7 @@
 //! # Ok::<(), bactolens_core::Error>(())
 //! ```
 
+mod corrections;
 mod error;
 mod folder;
 mod format;
@@ -31,6 +32,7 @@ mod table;
 mod tiff;
 mod write;
 
+pub use corrections::{DISCARD, correct_listing};
 pub use error::{Cause, Error, Result};
 pub use input::{Input, open, open_all};
 pub use listing::{Entry, read_listing};

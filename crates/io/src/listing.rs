@@ -8,7 +8,7 @@ use crate::folder::find_images;
 use crate::table::{Row, Table};
 
 /// One labelled input.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entry {
     /// A file or folder that exists.
     pub path: PathBuf,
@@ -22,14 +22,16 @@ pub struct Entry {
     pub position: Option<usize>,
     /// The trap within the position, counting from 0.
     pub trap: Option<usize>,
+    /// How fit for training the input is; higher is better.
+    pub quality: Option<f64>,
 }
 
 /// Lists a data set, which has at least one entry, without opening its images.
 ///
 /// `path` is a folder laid out as `class/file` or `class/experiment/file`, or a [`Table`] with the
-/// columns `path` and `label`, and optionally `group`, `experiment`, `position` and `trap`. A
-/// table's paths are relative to its folder, else to the working directory. Labels, groups or
-/// experiments that differ only in letter case or spacing take the first spelling.
+/// columns `path` and `label`, and optionally `group`, `experiment`, `position`, `trap` and
+/// `quality`. A table's paths are relative to its folder, else to the working directory. Labels,
+/// groups or experiments that differ only in letter case or spacing take the first spelling.
 pub fn read_listing(path: impl AsRef<Path>) -> Result<Vec<Entry>> {
     let path = path.as_ref();
     let mut entries = if path.is_dir() { from_folders(path)? } else { from_table(path)? };
@@ -39,11 +41,15 @@ pub fn read_listing(path: impl AsRef<Path>) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
+/// A name without its letter case and spacing.
+pub(crate) fn spelling(name: &str) -> String {
+    name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
 fn unify<'a>(names: impl Iterator<Item = &'a mut String>) {
     let mut spellings = HashMap::new();
     for name in names {
-        let key = name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-        *name = spellings.entry(key).or_insert_with(|| name.trim().to_owned()).clone();
+        *name = spellings.entry(spelling(name)).or_insert_with(|| name.trim().to_owned()).clone();
     }
 }
 
@@ -99,12 +105,13 @@ fn from_table(path: &Path) -> Result<Vec<Entry>> {
             experiment: cell("experiment"),
             position: row.index("position")?,
             trap: row.index("trap")?,
+            quality: row.number("quality")?,
         })
     };
     table.rows().map(entry).collect()
 }
 
-fn locate(folder: &Path, file: &str) -> Option<PathBuf> {
+pub(crate) fn locate(folder: &Path, file: &str) -> Option<PathBuf> {
     let portable = file.replace('\\', "/");
     let places = [folder.join(file), folder.join(&portable), file.into(), portable.into()];
     places.into_iter().find(|place| place.exists())

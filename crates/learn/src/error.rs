@@ -27,6 +27,15 @@ pub enum LearnError {
     /// A class could not be told from the answer that abstains.
     #[error("a class is named `{UNKNOWN}`, which is the answer for unfamiliar samples; rename it")]
     ReservedClass,
+    /// A sampler would keep nothing.
+    #[error("sampling.per_class is 0; expected at least 1")]
+    ZeroCap,
+    /// A class cannot be ranked.
+    #[error(
+        "the sampler `quality` must choose among the samples of {0}, but not all have a quality; \
+         expected a `quality` column, as `label` writes, or another sampler"
+    )]
+    NoQuality(String),
     /// A classifier gave no usable scores.
     #[error("the trained model gave no finite scores; its training may have diverged")]
     NotFinite,

@@ -1,6 +1,7 @@
 //! Splits, calibration and scores, against scikit-learn and against simulations of known truth.
 
 mod calibration;
+mod curation;
 mod intervals;
 mod scores;
 mod splits;
