@@ -1,7 +1,7 @@
 //! PNG and JPEG files.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Cursor, Seek};
+use std::io::{BufRead, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use bactolens_core::{
@@ -102,7 +102,11 @@ fn decoder<'a>(
 fn describe(path: &Path, format: ImageFormat) -> Result<StackInfo, Cause> {
     use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
     let file = File::open(path)?;
-    let mut decoder = decoder(BufReader::new(&file), file.metadata()?.len(), format)?;
+    let file_bytes = file.metadata()?.len();
+    let mut decoder = match format {
+        ImageFormat::Jpeg => decoder(Cursor::new(jpeg_header(&file)?), file_bytes, format)?,
+        _ => decoder(BufReader::new(&file), file_bytes, format)?,
+    };
     let (width, height) = decoder.dimensions();
     let (rows, cols) = match decoder.orientation()? {
         Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => (width as usize, height as usize),
@@ -118,6 +122,29 @@ fn describe(path: &Path, format: ImageFormat) -> Result<StackInfo, Cause> {
         calibration: Calibration::default(),
         channel_names,
     })
+}
+
+/// A JPEG file up to its first pixels, because the decoder reads all that it is given.
+fn jpeg_header(file: &File) -> Result<Vec<u8>, Cause> {
+    const START_OF_SCAN: u8 = 0xda;
+    let mut reader = BufReader::new(file);
+    let mut header = Vec::new();
+    let mut append = |header: &mut Vec<u8>, count: usize| {
+        let start = header.len();
+        header.resize(start + count, 0);
+        reader.read_exact(&mut header[start..])
+    };
+    loop {
+        append(&mut header, 1)?;
+        if let [.., 0xff, marker @ (0xc0..=0xcf | 0xda..=0xfe)] = header[..] {
+            append(&mut header, 2)?;
+            let length = u16::from_be_bytes([header[header.len() - 2], header[header.len() - 1]]);
+            append(&mut header, usize::from(length).saturating_sub(2))?;
+            if marker == START_OF_SCAN {
+                return Ok(header);
+            }
+        }
+    }
 }
 
 /// Looks for the end marker, because the decoder fills a JPEG that stops early with grey.

@@ -7,6 +7,10 @@ use std::path::{Path, PathBuf};
 use super::name::{Role, Token, tokens};
 use crate::format;
 
+/// Words for images that were computed from a movie, and are not among its channels.
+const DERIVED: [&str; 9] =
+    ["mask", "masks", "label", "labels", "seg", "segmentation", "overlay", "preview", "copy"];
+
 /// What tells one channel's files from another's.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Channel {
@@ -132,7 +136,8 @@ fn recognise_channels(files: &mut [Named]) {
     let keys: Vec<_> = files.iter().map(Named::key).collect();
     let blanked = |key: &[Key], at: usize| [&key[..at], &[Key::Channel], &key[at + 1..]].concat();
     let words = |key: &'_ [Key]| {
-        (0..key.len() - 1).filter(|&at| matches!(key[at], Key::Word(_))).collect::<Vec<_>>()
+        let may_name = |key: &Key| matches!(key, Key::Word(word) if !DERIVED.contains(&&**word));
+        (0..key.len() - 1).filter(|&at| may_name(&key[at])).collect::<Vec<_>>()
     };
     let distinct: HashSet<&[Key]> = keys.iter().map(Vec::as_slice).collect();
     let mut variants: HashMap<Vec<Key>, usize> = HashMap::new();

@@ -58,7 +58,7 @@ static CHANNEL: LazyLock<Regex> = LazyLock::new(|| {
             | m?(turquoise|neongreen|citrine|cerulean) | tdtomato | dsred | dapi | hoechst | fitc
             | tritc | txred | texas[\ _-]?red | sytox | syto | red | green | blue
             | cy[2357] | (alexa|af|atto)[0-9]{3} | [3-7][0-9]{2}nm
-        )([^a-z]|$)",
+        )((?u:[^a-z]) | $ | (t|z|xy|pos|position|time|frames?)[0-9])",
     )
 });
 
@@ -128,9 +128,9 @@ fn split(mut text: &str, bare: Role, tokens: &mut Vec<Token>) {
         } else {
             let word = take(&mut text, |letter| !is_separator(letter) && !is_digit(letter));
             let (prefix, label) = split_label(word);
-            // A single letter labels a number only if it touches it, but for the usual `t_001`.
+            // A lone capital that stands apart from the number is a name, as in `strain_C_001`.
             let mut rest = text;
-            if label.len() > 1 || label.eq_ignore_ascii_case("t") {
+            if !matches!(label.as_bytes(), [b'A'..=b'S' | b'U'..=b'Z']) {
                 take(&mut rest, |letter| "_- =".contains(letter));
             }
             let digits = take(&mut rest, is_digit);

@@ -58,7 +58,7 @@ impl Series {
                     (Some(outer), Some(inner)) if part.channels > 1 && grid.channels.len() > 1 => {
                         Some(format!("{outer} {inner}"))
                     }
-                    (outer, inner) => inner.or(outer.filter(|_| part.channels == 1)),
+                    (outer, inner) => outer.filter(|_| part.channels == 1).or(inner),
                 }
             })
         });

@@ -32,8 +32,8 @@ impl<'a> ImageJ<'a> {
     /// The axes, if the description counts any images.
     ///
     /// ImageJ calls the images of any plain stack slices. They are taken for time points unless
-    /// the file has a z spacing that was set for its own sake: ImageJ's default is 1, and
-    /// setting the scale copies the pixel's width, `pixel_width`, into it.
+    /// the file has no frame interval and a z spacing that was set for its own sake: ImageJ's
+    /// default is 1, and setting the scale copies `pixel_width` into it.
     pub fn axes(&self, pixel_width: Option<f64>) -> Result<Option<Axes>, Cause> {
         let (frames, channels) = (self.count("frames")?, self.count("channels")?);
         let (slices, images) = (self.count("slices")?, self.count("images")?);
@@ -44,8 +44,7 @@ impl<'a> ImageJ<'a> {
         let has_depth = self.number("spacing").is_some_and(|spacing| {
             spacing != 1.0 && pixel_width.is_none_or(|width| !units::alike(width, spacing))
         });
-        let is_time = frames == 1 && !has_depth && (channels == 1 || self.interval_s().is_some());
-        let axes = if is_time {
+        let axes = if frames == 1 && (!has_depth || self.interval_s().is_some()) {
             Axes::new(slices, channels, 1, "CZT")?
         } else {
             Axes::new(

@@ -69,6 +69,19 @@ impl OmeSet {
         run.file.as_ref().map_or_else(|| self.path.clone(), |name| beside(&self.path, name))
     }
 
+    /// Refuses XML that was copied from a smaller stack and would hide pages.
+    fn check_covers(&self, pages: &Pages) -> Result<(), Cause> {
+        let planes = |image: &Image| {
+            image.frames.saturating_mul(image.channels).saturating_mul(image.slices)
+        };
+        let described = self.images.iter().map(planes).fold(0, usize::saturating_add);
+        let found = pages.iter().flatten().filter(|page| !page.is_derived).count();
+        if found > described {
+            fail!(Ambiguous, "its OME-XML gives axes to {described} of its {found} images");
+        }
+        Ok(())
+    }
+
     fn pages_of(&self, file: &Path) -> Result<Pages> {
         let read = || read_pages(file).map(Pages::from);
         if file == self.path { self.own_pages.get_or_init(read).clone() } else { read() }
@@ -86,6 +99,9 @@ impl Container for OmeSet {
         for file in self.files(position) {
             let pages = self.pages_of(&file)?;
             files.insert(file, pages);
+        }
+        if let Some(pages) = files.get(&self.path) {
+            self.check_covers(pages).at(&self.path)?;
         }
         let page_of = |file: &Path, index: usize| {
             let pages = &files[file];
