@@ -77,18 +77,9 @@ impl Species {
         }
     }
 
-    /// Plausible values for rich medium at 37 °C.
+    /// Plausible values for rich medium at 37 °C, in the order of the fields.
     pub(super) fn biology(self) -> Biology {
-        let [
-            doubling_min,
-            width_um,
-            added_um,
-            asymmetry,
-            constricting,
-            attached_min,
-            snap_um,
-            curvature,
-        ] = match self {
+        let row = match self {
             Self::EColi => [26.0, 0.99, 2.5, 0.025, 0.35, 3.0, 0.05, 0.02],
             Self::KPneumoniae => [22.0, 1.02, 2.4, 0.035, 0.5, 10.0, 0.0, 0.02],
             Self::PAeruginosa => [38.0, 0.72, 1.9, 0.035, 0.3, 1.0, 0.15, 0.2],
@@ -98,14 +89,14 @@ impl Species {
             Self::SAureus => [29.0, 0.98, 0.9, 0.015, 0.6, 3.0, 0.3, 0.0],
         };
         Biology {
-            doubling_min,
-            width_um,
-            added_um,
-            asymmetry,
-            constricting,
-            attached_min,
-            snap_um,
-            curvature,
+            doubling_min: row[0],
+            width_um: row[1],
+            added_um: row[2],
+            asymmetry: row[3],
+            constricting: row[4],
+            attached_min: row[5],
+            snap_um: row[6],
+            curvature: row[7],
         }
     }
 }
