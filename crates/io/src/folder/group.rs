@@ -75,6 +75,10 @@ impl Named {
         (0..self.tokens.len()).filter(has_role).collect()
     }
 
+    fn slice(&self) -> u64 {
+        self.columns(Role::Slice).pop().map_or(0, |column| self.number(column))
+    }
+
     fn channel(&self) -> Channel {
         let mut names: Vec<&str> = Vec::new();
         for token in &self.tokens {
@@ -136,8 +140,11 @@ fn recognise_channels(files: &mut [Named]) {
     let keys: Vec<_> = files.iter().map(Named::key).collect();
     let blanked = |key: &[Key], at: usize| [&key[..at], &[Key::Channel], &key[at + 1..]].concat();
     let words = |key: &'_ [Key]| {
-        let may_name = |key: &Key| matches!(key, Key::Word(word) if !DERIVED.contains(&&**word));
-        (0..key.len() - 1).filter(|&at| may_name(&key[at])).collect::<Vec<_>>()
+        let is_derived =
+            key.iter().any(|key| matches!(key, Key::Word(w) if DERIVED.contains(&&**w)));
+        (0..key.len() - 1)
+            .filter(|&at| !is_derived && matches!(key[at], Key::Word(_)))
+            .collect::<Vec<_>>()
     };
     let distinct: HashSet<&[Key]> = keys.iter().map(Vec::as_slice).collect();
     let mut variants: HashMap<Vec<Key>, usize> = HashMap::new();
@@ -164,48 +171,99 @@ fn recognise_channels(files: &mut [Named]) {
     }
 }
 
-/// Finds the frame number of files whose names differ only in numbers and channels.
-fn number_frames(files: Vec<Named>) -> Vec<Group> {
+/// Makes plain words of the channel names that all channels share, such as a strain's `gfp`.
+fn drop_shared_names(files: &mut [Named]) {
+    if files.iter().all(|file| file.channel() == files[0].channel()) {
+        return;
+    }
+    for column in 0..files[0].tokens.len() {
+        if let Token::Channel(name) = files[0].tokens[column].clone()
+            && files.iter().all(|file| file.tokens[column] == files[0].tokens[column])
+        {
+            files.iter_mut().for_each(|file| file.tokens[column] = Token::Word(name.clone()));
+        }
+    }
+}
+
+/// What the numbers that vary between files with one key mean. Numbers go by their column.
+enum Reading {
+    Clear {
+        frame: Option<usize>,
+        /// The numbers that separate positions.
+        apart: Vec<usize>,
+    },
+    /// Any of these numbers may be the frame's.
+    Ambiguous(Vec<usize>),
+}
+
+/// The columns of this role whose numbers differ within one of the sets of files.
+fn varying(sets: &[Vec<&Named>], role: Role) -> Vec<usize> {
+    let differs =
+        |set: &Vec<&Named>, at| set.iter().any(|file| file.number(at) != set[0].number(at));
+    let columns = sets[0][0].columns(role).into_iter();
+    columns.filter(|&at| sets.iter().any(|set| differs(set, at))).collect()
+}
+
+fn read_numbers(files: &[Named]) -> Reading {
+    let labelled = varying(&[files.iter().collect()], Role::Frame);
     // A number that only follows the channel, as in `gfp_200ms`, does not vary.
-    let channels = gather(&files, |file| file.channel());
-    let varies = |&column: &usize| {
-        channels.iter().any(|same| same.iter().any(|f| f.number(column) != same[0].number(column)))
-    };
-    let varying = |role| files[0].columns(role).into_iter().filter(varies).collect::<Vec<_>>();
-    let (labelled, unlabelled) = (varying(Role::Frame), varying(Role::Unknown));
-    let slices = varying(Role::Slice);
-    let slice_of = |file: &Named| slices.last().map_or(0, |&column| file.number(column));
+    let unlabelled = varying(&gather(files, |file| file.channel()), Role::Unknown);
     let tells_apart = |column: usize| {
-        let place = |file| (Named::number(file, column), file.channel(), file.numbers(&slices));
+        let place = |file: &Named| (file.number(column), file.channel(), file.slice());
         files.iter().map(place).collect::<HashSet<_>>().len() == files.len()
     };
     let is_counter = |&column: &usize| {
         let values: BTreeSet<_> = files.iter().map(|file| file.number(column)).collect();
-        let steps = values.iter().zip(values.iter().skip(1)).map(|(a, b)| b - a);
-        tells_apart(column) && steps.eq(std::iter::repeat_n(1, values.len() - 1))
+        tells_apart(column) && values.iter().zip(values.iter().skip(1)).all(|(a, b)| b - a == 1)
     };
-    let has_label = !files[0].columns(Role::Frame).is_empty();
-    // The numbers in `apart` separate positions.
-    let (frame, apart) = match (&labelled[..], &unlabelled[..]) {
+    let clear = |frame, apart| Reading::Clear { frame, apart };
+    let all_precede = |label: usize| unlabelled.iter().all(|&column| column < label);
+    match (&labelled[..], &unlabelled[..]) {
         // Other numbers then only accompany the frame's, as a time of day does.
-        (&[.., frame], _) if tells_apart(frame) => (Some(frame), Vec::new()),
-        (&[ref others @ .., frame], _) => (Some(frame), [others, &unlabelled].concat()),
-        ([], _) if has_label => (None, unlabelled.clone()),
-        ([], &[frame]) => (Some(frame), Vec::new()),
-        ([], several) => (several.iter().copied().rfind(is_counter), Vec::new()),
+        (&[.., frame], _) if tells_apart(frame) => clear(Some(frame), Vec::new()),
+        (&[ref others @ .., frame], _) if all_precede(frame) => {
+            clear(Some(frame), [others, &unlabelled].concat())
+        }
+        ([_, ..], _) => Reading::Ambiguous([labelled, unlabelled].concat()),
+        ([], []) => clear(None, Vec::new()),
+        // Each is the only frame of its movie.
+        ([], _) if files[0].columns(Role::Frame).pop().is_some_and(all_precede) => {
+            clear(None, unlabelled)
+        }
+        ([], &[frame]) => clear(Some(frame), Vec::new()),
+        ([], several) => match several.iter().copied().rfind(is_counter) {
+            None => Reading::Ambiguous(unlabelled),
+            frame => clear(frame, Vec::new()),
+        },
+    }
+}
+
+/// Groups files whose names differ only in numbers and channels.
+fn number_frames(mut files: Vec<Named>) -> Vec<Group> {
+    drop_shared_names(&mut files);
+    let member = |file: Named, frame| Member {
+        frame,
+        channel: file.channel(),
+        slice: file.slice(),
+        path: file.path,
     };
-    let ambiguous = frame.is_none() && !has_label && !unlabelled.is_empty();
-    let positions = gather(files, |file| file.numbers(&apart)).into_iter().map(|files| {
-        let moments = gather(files, |file| ambiguous.then(|| file.numbers(&unlabelled)));
-        let numbered = moments.into_iter().zip(0..).flat_map(|(files, moment)| {
-            files.into_iter().map(move |file| Member {
-                frame: frame.map_or(moment, |column| file.number(column)),
-                channel: file.channel(),
-                slice: slice_of(&file),
-                path: file.path,
-            })
-        });
-        Group { members: numbered.collect(), ambiguous }
-    });
-    positions.collect()
+    match read_numbers(&files) {
+        Reading::Clear { frame, apart } => {
+            let numbered = |file: Named| {
+                let frame = frame.map_or(0, |column| file.number(column));
+                member(file, frame)
+            };
+            let group = |files: Vec<Named>| Group {
+                members: files.into_iter().map(numbered).collect(),
+                ambiguous: false,
+            };
+            gather(files, |file| file.numbers(&apart)).into_iter().map(group).collect()
+        }
+        Reading::Ambiguous(columns) => {
+            let moments = gather(files, |file| file.numbers(&columns)).into_iter().zip(0..);
+            let members =
+                moments.flat_map(|(files, at)| files.into_iter().map(move |f| member(f, at)));
+            vec![Group { members: members.collect(), ambiguous: true }]
+        }
+    }
 }

@@ -164,8 +164,8 @@ impl Planner {
 
 fn ambiguity(first: &Path, last: &Member) -> Error {
     let text = format!(
-        "the names from this file to {} differ in several numbers, and none is marked as the \
-         frame; label them, as in pos1_c2_t003.tif",
+        "the names from this file to {} differ in several numbers, and do not say what \
+         each one counts; label them, as in pos1_c2_t003.tif",
         last.path.display()
     );
     Cause::Ambiguous(text).at(first)

@@ -1,0 +1,48 @@
+//! PNG and JPEG files.
+
+use std::io::Cursor;
+
+use bactolens_core::{Calibration, PlaneIndex};
+use image::{DynamicImage, GrayImage, ImageBuffer, ImageFormat, Luma, Rgba};
+use ndarray::array;
+
+use crate::support::Folder;
+
+pub fn encode(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    image.into().write_to(&mut bytes, format).unwrap();
+    bytes.into_inner()
+}
+
+/// A grey image of 16 rows by 32 columns whose top left corner is bright.
+pub fn corner() -> GrayImage {
+    GrayImage::from_fn(32, 16, |x, y| Luma([if x < 8 && y < 8 { 250 } else { 5 }]))
+}
+
+#[test]
+fn a_png_keeps_its_depth_and_colours() {
+    let image = ImageBuffer::from_fn(2, 1, |x, _| Rgba([1, 40_000 + x as u16, 3, u16::MAX]));
+    let folder = Folder::new();
+    let stack = folder.stack(encode(image, ImageFormat::Png)).unwrap();
+    assert_eq!(stack.info().channel_names, ["red", "green", "blue"]);
+    assert_eq!(stack.info().calibration, Calibration::default());
+    assert_eq!(stack.plane(PlaneIndex::new(0, 1)).unwrap(), array![[40_000_u16, 40_001]].into());
+}
+
+#[test]
+fn a_jpeg_is_turned_as_its_exif_says() {
+    let jpeg = encode(corner(), ImageFormat::Jpeg);
+    let folder = Folder::new();
+    for (orientation, dim, bright) in [
+        (1, (16, 32), [3, 3]),
+        (3, (16, 32), [12, 28]),
+        (6, (32, 16), [3, 12]),
+        (8, (32, 16), [28, 3]),
+    ] {
+        let exif = b"\xff\xe1\0\x22Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0";
+        let bytes = [&jpeg[..2], exif, &[orientation, 0, 0, 0, 0, 0, 0], &jpeg[2..]].concat();
+        let plane = folder.stack(bytes).unwrap().plane(PlaneIndex::default()).unwrap();
+        assert_eq!(plane.dim(), dim);
+        assert!(plane.to_f32()[bright] > 200.0, "orientation {orientation}");
+    }
+}
