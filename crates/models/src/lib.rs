@@ -15,11 +15,13 @@
 //! # Ok::<(), bactolens_models::ModelError>(())
 //! ```
 
+pub mod clips;
 mod device;
 mod error;
 mod graph;
 pub mod layers;
 mod network;
+pub mod training;
 mod weights;
 mod zoo;
 

@@ -1,0 +1,71 @@
+//! The recipes that have names.
+
+use bactolens_core::TileSize;
+use bactolens_imaging::augment::Augmentation;
+
+use super::{ClipRecipe, Clips};
+use crate::training::{Schedule, Training};
+use crate::{Architecture, Weights};
+
+type Named = (&'static str, fn() -> ClipRecipe);
+
+pub(super) const RECIPES: [Named; 7] = [
+    ("traps-small", traps_small),
+    ("hallstrom-r2plus1d", || paper_video("r2plus1d-18")),
+    ("hallstrom-r3d", || paper_video("r3d-18")),
+    ("hallstrom-resnet18", || paper_image("resnet18")),
+    ("hallstrom-regnety", || paper_image("regnety-016")),
+    ("hallstrom-efficientnet", || paper_image("efficientnet-b3")),
+    ("hallstrom-fastvit", || paper_image("fastvit-sa12")),
+];
+
+fn architecture(name: &str) -> Architecture {
+    name.parse().expect("a network of the zoo")
+}
+
+fn paper_video(network: &str) -> ClipRecipe {
+    ClipRecipe {
+        network: architecture(network),
+        weights: Some(Weights::Published),
+        // The paper's movies have at most 36 frames, and go through the network whole.
+        clips: Clips { frames: 10, occupied: 0.75, window: 40, tile: TileSize::PAPER },
+        augmentation: Augmentation::default(),
+        training: Training::default(),
+    }
+}
+
+fn paper_image(network: &str) -> ClipRecipe {
+    ClipRecipe {
+        network: architecture(network),
+        weights: Some(Weights::Published),
+        clips: Clips { frames: 1, occupied: 1.0, window: 1, tile: TileSize::PAPER },
+        augmentation: Augmentation::default(),
+        training: Training { epochs: 300, ..Training::default() },
+    }
+}
+
+pub(super) fn traps_small() -> ClipRecipe {
+    let mut augmentation = Augmentation { horizontal_flip: 0.5, ..Augmentation::none() };
+    augmentation.brightness_contrast.probability = 1.0;
+    ClipRecipe {
+        network: architecture("r2plus1d-small"),
+        weights: None,
+        clips: Clips {
+            frames: 10,
+            occupied: 0.75,
+            window: 10,
+            tile: TileSize { cols: 16, rows: 48 },
+        },
+        augmentation,
+        training: Training {
+            epochs: 40,
+            min_steps: 600,
+            learning_rate: 4e-3,
+            warmup: 0.1,
+            weight_decay: 0.05,
+            label_smoothing: 0.05,
+            schedule: Schedule::Cosine,
+            ..Training::default()
+        },
+    }
+}

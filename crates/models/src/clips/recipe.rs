@@ -1,0 +1,125 @@
+//! All that decides a clip classifier, as a value that reads and prints as TOML.
+
+use bactolens_core::TileSize;
+use bactolens_imaging::augment::Augmentation;
+use bactolens_store::Section;
+use serde::{Deserialize, Serialize};
+use toml::{Table, Value};
+
+use super::ClipError;
+use super::builtin::{RECIPES, traps_small};
+use crate::training::{SettingError, Training};
+use crate::{Architecture, NetworkSpec, Task, Weights};
+
+/// How to make a classifier of trap movies. The default is `traps-small`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClipRecipe {
+    /// A video or image classifier of the zoo.
+    pub network: Architecture,
+    /// What training starts from; `None` for random values.
+    pub weights: Option<Weights>,
+    /// What the network is shown.
+    pub clips: Clips,
+    /// How training clips are changed.
+    pub augmentation: Augmentation,
+    /// How the network is trained.
+    pub training: Training,
+}
+
+/// How clips are cut from a trap.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Clips {
+    /// The frames in a training clip; 1 for an image network.
+    pub frames: usize,
+    /// The share of a training clip's frames that must show cells.
+    pub occupied: f64,
+    /// The most frames that the network sees at once in prediction; 1 for an image network. The
+    /// logits of a longer movie are the mean over windows of this length.
+    pub window: usize,
+    /// The network's input in pixels. The width of the training stacks is resampled to `cols`.
+    pub tile: TileSize,
+}
+
+impl Default for ClipRecipe {
+    fn default() -> Self {
+        traps_small()
+    }
+}
+
+impl Section for ClipRecipe {
+    const NAME: &'static str = "recipe";
+}
+
+impl ClipRecipe {
+    /// The names of the built-in recipes, the default first.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        RECIPES.iter().map(|(name, _)| *name)
+    }
+
+    /// The built-in recipe of this name.
+    pub fn builtin(name: &str) -> Result<Self, ClipError> {
+        let known = RECIPES.iter().find(|(known, _)| *known == name);
+        known.map(|(_, make)| make()).ok_or_else(|| ClipError::UnknownRecipe(name.to_owned()))
+    }
+
+    /// Reads and [checks](Self::check) a recipe. A key that is left out has the default recipe's
+    /// value, and an unknown key is an error.
+    pub fn from_toml(text: &str) -> Result<Self, ClipError> {
+        let mut table = Self::default().to_toml().parse()?;
+        overlay(&mut table, text.parse()?);
+        let recipe: Self = table.try_into()?;
+        recipe.check()?;
+        Ok(recipe)
+    }
+
+    /// Every key and its value.
+    ///
+    /// # Panics
+    /// If the path in `weights` is not Unicode.
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).expect("a recipe holds only numbers, names and tables")
+    }
+
+    /// Names the first setting that cannot work.
+    pub fn check(&self) -> Result<(), ClipError> {
+        let Clips { frames, occupied, window, tile } = self.clips;
+        if self.network.axes() == 1 || self.network.task() != Task::Classification {
+            let expected = "a classifier of images or video";
+            return Err(SettingError::new("network", self.network, expected).into());
+        }
+        if !self.is_video() && (frames, window) != (1, 1) {
+            let expected = format!("1 for both, since {} takes single images", self.network);
+            let key = "the greater of clips.frames and clips.window";
+            return Err(SettingError::new(key, frames.max(window), expected).into());
+        }
+        SettingError::check("clips.frames", frames, 1..=256)?;
+        SettingError::check("clips.window", window, frames..=256)?;
+        SettingError::check("clips.occupied", occupied, 0.0..=1.0)?;
+        SettingError::check("clips.tile.cols", tile.cols, 3..=1024)?;
+        SettingError::check("clips.tile.rows", tile.rows, 3..=1024)?;
+        self.augmentation.check()?;
+        Ok(self.training.check()?)
+    }
+
+    pub(super) fn is_video(&self) -> bool {
+        self.network.axes() == 3
+    }
+
+    pub(super) fn spec(&self, classes: usize) -> NetworkSpec {
+        let Clips { frames, tile, .. } = self.clips;
+        let size = [frames, tile.rows, tile.cols][usize::from(!self.is_video())..].to_vec();
+        NetworkSpec { architecture: self.network, channels: 1, classes, size }
+    }
+}
+
+/// Writes `changes` over `table`, key by key.
+fn overlay(table: &mut Table, changes: Table) {
+    for (key, change) in changes {
+        match (table.get_mut(&key), change) {
+            (Some(Value::Table(inner)), Value::Table(changes)) => overlay(inner, changes),
+            (_, change) => drop(table.insert(key, change)),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! What a network learns from.
+
+use ndarray::{Array2, ArrayD};
+use rand_chacha::ChaCha8Rng;
+
+/// One input and the answer that is wanted for it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Example {
+    /// Ready for the network: (channel, space…). All examples have one shape.
+    pub input: ArrayD<f32>,
+    /// The answer, which also decides the loss. All examples have one kind.
+    pub target: Target,
+}
+
+/// The answer that is wanted for an input.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    /// The index of its class, learnt by cross-entropy.
+    Class(usize),
+    /// The class of each pixel (row, column), learnt by the mean cross-entropy.
+    Pixels(Array2<usize>),
+    /// The input itself, which trains the base as an autoencoder: a linear decoder, dropped at the
+    /// end, rebuilds the input from the features with the least mean squared error.
+    Input,
+}
+
+/// Examples that are made on demand, on any thread.
+pub trait Examples: Sync {
+    /// The number of examples in an epoch.
+    fn count(&self) -> usize;
+
+    /// Makes one example, taking all that is random in it from `rng`.
+    fn example(&self, index: usize, rng: &mut ChaCha8Rng) -> bactolens_core::Result<Example>;
+
+    /// Whether an example depends on the generator, as with random crops and augmentation. If not,
+    /// a frozen base describes each only once.
+    fn vary(&self) -> bool;
+
+    /// A digest of all that decides the examples, by which a run knows its own checkpoint.
+    fn fingerprint(&self) -> [u8; 32];
+}
+
+/// Examples that are held in memory, and are the same in every epoch.
+impl Examples for Vec<Example> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn example(&self, index: usize, _: &mut ChaCha8Rng) -> bactolens_core::Result<Example> {
+        Ok(self[index].clone())
+    }
+
+    fn vary(&self) -> bool {
+        false
+    }
+
+    fn fingerprint(&self) -> [u8; 32] {
+        let mut digest = super::Fingerprint::default();
+        for Example { input, target } in self {
+            digest.array(input.view());
+            match target {
+                Target::Class(class) => digest.value(class),
+                Target::Pixels(classes) => digest.array(classes.view()),
+                Target::Input => digest.value(&()),
+            }
+        }
+        digest.finish()
+    }
+}

@@ -1,0 +1,138 @@
+//! What is trained, and a batch's way through it whatever its rank.
+
+use std::collections::BTreeSet;
+
+use burn::module::{Module, ModuleVisitor, Param, ParamId};
+use burn::tensor::Tensor;
+use burn::tensor::activation::log_softmax;
+use ndarray::ArrayD;
+
+use super::loader::{Batch, Shaped};
+use super::{TrainingError, download};
+use crate::layers::{Activation, Dense, Init};
+use crate::{Network, Tensors};
+
+/// Runs one generic expression on inputs with one, two or three spatial axes. The network refuses
+/// a rank that is not its own.
+macro_rules! with_inputs {
+    ($inputs:expr, $x:ident => $body:expr) => {
+        with_inputs!($inputs, $x => $body, 3 4 5)
+    };
+    ($inputs:expr, $x:ident => $body:expr, $($rank:literal)*) => {
+        match $inputs.shape.len() {
+            $($rank => {
+                let $x = $inputs.tensor::<$rank>();
+                $body.map_err(TrainingError::Model)
+            })*
+            rank => Err(TrainingError::Axes(rank - 1)),
+        }
+    };
+}
+
+/// What the base makes of the inputs: (example, feature).
+pub(crate) fn features(network: &Network, inputs: &Shaped) -> Result<Tensor<2>, TrainingError> {
+    with_inputs!(inputs, x => network.features(x))
+}
+
+/// The name of the decoder's matrix among a [`Model`]'s tensors. No network has it.
+const DECODER: &str = "(decoder)";
+
+/// A network, and what it needs only while it trains.
+#[derive(Module, Debug)]
+pub(super) struct Model {
+    pub(super) network: Network,
+    /// For an autoencoder: from the features and a constant 1 back to the input.
+    decoder: Option<Dense>,
+}
+
+impl Model {
+    /// With a decoder if inputs of `decoded` values are to be reconstructed.
+    pub(super) fn new(network: Network, decoded: Option<usize>, seed: u64) -> Self {
+        let (mut init, inputs) = (Init::new(seed, &network.device()), network.feature_width() + 1);
+        let decoder = |outputs| Dense::new(inputs, outputs, Activation::Identity, &mut init);
+        Self { network, decoder: decoded.map(decoder).map(Dense::without_bias) }
+    }
+
+    pub(super) fn freeze_base(self) -> Self {
+        Self { network: self.network.freeze_base(), ..self }
+    }
+
+    /// The parameters above the base, of a model that is set to train.
+    pub(super) fn head(&self) -> BTreeSet<ParamId> {
+        struct Learning(BTreeSet<ParamId>);
+        impl ModuleVisitor for Learning {
+            fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
+                self.0.extend(param.is_require_grad().then_some(param.id));
+            }
+        }
+        let mut learning = Learning(BTreeSet::new());
+        self.clone().freeze_base().visit(&mut learning);
+        learning.0
+    }
+
+    pub(super) fn tensors(&self) -> Tensors {
+        let mut tensors = self.network.tensors();
+        if let Some(decoder) = &self.decoder {
+            let values = ndarray::Array1::from_vec(download(decoder.weight.val()));
+            tensors.insert(DECODER.to_owned(), values.into_dyn());
+        }
+        tensors
+    }
+
+    /// Takes back what [`tensors`](Self::tensors) gave.
+    pub(super) fn with_tensors(mut self, mut tensors: Tensors) -> Result<Self, TrainingError> {
+        if let Some((decoder, values)) = self.decoder.as_mut().zip(tensors.remove(DECODER)) {
+            let ([outputs, inputs], device) = (decoder.weight.dims(), decoder.weight.device());
+            let (values, _) = ArrayD::into_raw_vec_and_offset(values);
+            let matrix = Shaped::upload(values, outputs, &[inputs], &device).tensor();
+            decoder.weight = decoder.weight.clone().map(|_| matrix);
+        }
+        Ok(Self { network: self.network.with_tensors(tensors)?, ..self })
+    }
+
+    /// The batch's mean loss. With `head_only`, its inputs are [`features`].
+    pub(super) fn loss(&self, batch: Batch, head_only: bool) -> Result<Tensor<1>, TrainingError> {
+        let (network, Batch { mut inputs, wanted, .. }) = (&self.network, batch);
+        if network.device().is_autodiff() {
+            inputs.values = inputs.values.autodiff();
+        }
+        match (wanted, &self.decoder) {
+            (Some(wanted), None) if head_only => {
+                cross_entropy::<2>(network.head(inputs.tensor())?, &wanted)
+            }
+            (Some(wanted), None) if wanted.shape.len() == 2 => {
+                cross_entropy::<2>(with_inputs!(inputs, x => network.forward(x))?, &wanted)
+            }
+            (Some(wanted), None) => {
+                cross_entropy::<4>(with_inputs!(inputs, x => network.forward(x))?, &wanted)
+            }
+            (None, Some(decoder)) => {
+                let features = features(network, &inputs)?;
+                let ones = Tensor::ones([inputs.shape[0], 1], &features.device());
+                let copy = decoder.forward(Tensor::cat(vec![features, ones], 1));
+                let output = copy.dims();
+                if output[0] * output[1] != inputs.values.dims()[0] {
+                    return Err(TrainingError::Output {
+                        output: output.into(),
+                        target: inputs.shape,
+                    });
+                }
+                Ok((copy.flatten(0, 1) - inputs.values).square().mean())
+            }
+            _ => Err(TrainingError::MixedTargets),
+        }
+    }
+}
+
+/// The mean over examples and pixels, for logits (example, class, space…).
+fn cross_entropy<const D: usize>(
+    logits: Tensor<D>,
+    wanted: &Shaped,
+) -> Result<Tensor<1>, TrainingError> {
+    let output = logits.dims();
+    if output[..] != wanted.shape {
+        return Err(TrainingError::Output { output: output.into(), target: wanted.shape.clone() });
+    }
+    let wanted = if logits.is_autodiff() { wanted.tensor().autodiff() } else { wanted.tensor() };
+    Ok((log_softmax(logits, 1) * wanted).mean() * -(output[1] as f32))
+}

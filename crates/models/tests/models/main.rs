@@ -1,0 +1,4 @@
+//! Tests of the public API.
+
+mod clips;
+mod training;
