@@ -2,6 +2,7 @@
 
 use bactolens_core::TileSize;
 use bactolens_imaging::augment::Augmentation;
+use bactolens_learn::{Sampler, Sampling};
 
 use super::{ClipRecipe, Clips};
 use crate::training::{Schedule, Training};
@@ -27,6 +28,7 @@ fn paper_video(network: &str) -> ClipRecipe {
     ClipRecipe {
         network: architecture(network),
         weights: Some(Weights::Published),
+        sampling: Sampling { sampler: Sampler::Quality, ..Sampling::default() },
         // The paper's movies have at most 36 frames, and go through the network whole.
         clips: Clips { frames: 10, occupied: 0.75, window: 40, tile: TileSize::PAPER },
         augmentation: Augmentation::default(),
@@ -36,11 +38,9 @@ fn paper_video(network: &str) -> ClipRecipe {
 
 fn paper_image(network: &str) -> ClipRecipe {
     ClipRecipe {
-        network: architecture(network),
-        weights: Some(Weights::Published),
         clips: Clips { frames: 1, occupied: 1.0, window: 1, tile: TileSize::PAPER },
-        augmentation: Augmentation::default(),
         training: Training { epochs: 300, ..Training::default() },
+        ..paper_video(network)
     }
 }
 
@@ -50,6 +50,7 @@ pub(super) fn traps_small() -> ClipRecipe {
     ClipRecipe {
         network: architecture("r2plus1d-small"),
         weights: None,
+        sampling: Sampling::default(),
         clips: Clips {
             frames: 10,
             occupied: 0.75,

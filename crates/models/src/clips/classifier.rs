@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::appearance::appearance;
 use super::familiarity::Familiarity;
 use super::reader::Reader;
-use super::scale::Scale;
+use super::scale::{CONTRAST, Scale};
 use super::{ClipRecipe, Resampling};
 use crate::Network;
 use crate::training::Epoch;
@@ -46,6 +46,25 @@ impl ClipClassifier {
     /// The pixel size and frame interval of the network's input.
     pub fn scale(&self) -> Calibration {
         self.reader.scale.calibration
+    }
+
+    /// How to make the [network](Self::network)'s input and read its output, for those who run it
+    /// elsewhere.
+    pub fn preprocessing(&self) -> impl Serialize + use<> {
+        let ClipRecipe { network, clips, .. } = &self.recipe;
+        serde_json::json!({
+            "tile": clips.tile,
+            "frames": clips.window,
+            "scale": self.scale(),
+            "normalisation": network.normalisation(1),
+            "input": format!(
+                "Resample a trap, closed end up, to `scale` and cut it to the tile's columns \
+                 about its axis. In each frame, over the trap's whole length, take \
+                 0.5 + (x - mean) / ({CONTRAST} * deviation), clipped to 0..1. Then apply \
+                 `normalisation`, and cut tiles of `frames` frames along the cells."
+            ),
+            "output": "Sum the logits over the tiles, and average the sums over the runs of frames.",
+        })
     }
 
     /// How a trap is brought to that scale.

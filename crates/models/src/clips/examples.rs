@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use bactolens_core::{Dataset, Progress, Result, Samples, TrapMovie};
 use bactolens_imaging::augment::Augmentation;
+use bactolens_learn::Pool;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
@@ -81,18 +82,18 @@ fn digest(trap: &TrapMovie, class: usize) -> [u8; 32] {
 /// One random clip of each of some occupied traps.
 pub(super) struct TrapExamples<'a> {
     pub(super) traps: &'a Prepared<'a>,
-    pub(super) members: Vec<usize>,
+    pub(super) pool: Pool,
     pub(super) recipe: &'a ClipRecipe,
     pub(super) augmentation: &'a Augmentation,
 }
 
 impl Examples for TrapExamples<'_> {
     fn count(&self) -> usize {
-        self.members.len()
+        self.pool.members().len()
     }
 
     fn example(&self, index: usize, rng: &mut ChaCha8Rng) -> Result<Example> {
-        let index = self.members[index];
+        let index = self.pool.pick(index, rng);
         let mut clip = random_clip(&*self.traps.get(index)?, self.recipe.clips, rng);
         self.augmentation.apply(&mut clip, rng);
         let target = Target::Class(self.traps.data.labels()[index]);
@@ -105,8 +106,8 @@ impl Examples for TrapExamples<'_> {
 
     fn fingerprint(&self) -> [u8; 32] {
         let mut digest = Fingerprint::default();
-        digest.value(&(self.recipe.clips, self.augmentation));
-        self.members.iter().for_each(|&index| digest.value(&self.traps.digests[index]));
+        digest.value(&(self.recipe.clips, self.augmentation, &self.pool));
+        self.pool.members().iter().for_each(|&index| digest.value(&self.traps.digests[index]));
         digest.finish()
     }
 }

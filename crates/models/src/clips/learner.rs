@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bactolens_core::{Calibration, Dataset, Learner, Progress, Result, Samples, TrapMovie};
 use bactolens_imaging::augment::Augmentation;
-use bactolens_learn::hold_out;
+use bactolens_learn::{Pool, hold_out};
 use burn::tensor::Device;
 use rayon::prelude::*;
 
@@ -90,9 +90,9 @@ impl Learner<TrapMovie> for ClipLearner {
         }
 
         let plain = Augmentation::none();
-        let examples = |members, augmentation| TrapExamples {
+        let examples = |pool, augmentation| TrapExamples {
             traps: &traps,
-            members,
+            pool,
             recipe: &recipe,
             augmentation,
         };
@@ -103,16 +103,17 @@ impl Learner<TrapMovie> for ClipLearner {
             })?;
             split.notes.iter().for_each(|note| progress.note(&format!("Early stopping: {note}")));
             let pick = |places: &[usize]| places.iter().map(|&place| train[place]).collect();
-            validation = Some(examples(pick(&split.test), &plain));
+            validation = Some(examples(Pool::every(pick(&split.test)), &plain));
             train = pick(&split.train);
         }
-        let references = data.subset(&references(&train, data));
+        let pool = recipe.sampling.pool(data, &train, seed)?;
+        let references = data.subset(&references(pool.members(), data));
         let trainer = Trainer {
             checkpoints: self.checkpoints.clone(),
             ..Trainer::new(recipe.training.clone())
         };
         let validation = validation.as_ref().map(|held_out| held_out as &dyn Examples);
-        let train = examples(train, &recipe.augmentation);
+        let train = examples(pool, &recipe.augmentation);
         let Trained { network, history } = trainer.fit(network, &train, validation, progress)?;
 
         progress.start("Describing the training traps", references.count() as u64);

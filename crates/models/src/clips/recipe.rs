@@ -2,6 +2,7 @@
 
 use bactolens_core::TileSize;
 use bactolens_imaging::augment::Augmentation;
+use bactolens_learn::Sampling;
 use bactolens_store::Section;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
@@ -19,6 +20,8 @@ pub struct ClipRecipe {
     pub network: Architecture,
     /// What training starts from; `None` for random values.
     pub weights: Option<Weights>,
+    /// Which traps are trained on.
+    pub sampling: Sampling,
     /// What the network is shown.
     pub clips: Clips,
     /// How training clips are changed.
@@ -99,6 +102,7 @@ impl ClipRecipe {
         SettingError::check("clips.occupied", occupied, 0.0..=1.0)?;
         SettingError::check("clips.tile.cols", tile.cols, 3..=1024)?;
         SettingError::check("clips.tile.rows", tile.rows, 3..=1024)?;
+        SettingError::check("sampling.per_class", self.sampling.per_class, 1..=1_000_000_000)?;
         self.augmentation.check()?;
         Ok(self.training.check()?)
     }

@@ -13,7 +13,7 @@ const MOST_STRETCH: f64 = 20.0;
 /// Frame intervals this close differ by a clock's jitter, which is not worth blending frames for.
 const SAME_INTERVAL: f64 = 0.05;
 /// The standard deviations of a frame from black to white.
-const CONTRAST: f32 = 8.0;
+pub(super) const CONTRAST: f32 = 8.0;
 
 /// How one trap is brought to a model's scale.
 #[derive(Clone, Copy, Debug, PartialEq)]
