@@ -2,10 +2,15 @@
 
 use burn::tensor::{Tensor, activation};
 
+use super::in_full_precision;
+
 /// Scaled dot-product attention of `query` (batch, n, width) over `key` and `value` (batch, m, width).
 ///
 /// The `heads` lie side by side in the width, in the inputs and in the result (batch, n, width).
 pub fn attention(query: Tensor<3>, key: Tensor<3>, value: Tensor<3>, heads: usize) -> Tensor<3> {
+    if let Some(mixed) = bactolens_kernels::attention(&query, &key, &value, heads) {
+        return mixed;
+    }
     let [batch, queries, width] = query.dims();
     let head_width = width / heads;
     let by_head = |x: Tensor<3>| {
@@ -13,7 +18,7 @@ pub fn attention(query: Tensor<3>, key: Tensor<3>, value: Tensor<3>, heads: usiz
         x.reshape([batch, tokens, heads, head_width]).swap_dims(1, 2)
     };
     let scores = by_head(query / (head_width as f64).sqrt()).matmul(by_head(key).swap_dims(2, 3));
-    activation::softmax(scores, 3)
+    in_full_precision(scores, |scores| activation::softmax(scores, 3))
         .matmul(by_head(value))
         .swap_dims(1, 2)
         .reshape([batch, queries, width])

@@ -1,10 +1,12 @@
 //! The one convolution block.
 
+use bactolens_kernels::{self as kernels, PackedWeights, Weights, Window};
 use burn::module::{Module, Param};
 use burn::tensor::ops::ConvOptions;
 use burn::tensor::{Tensor, module};
 
-use super::{Activation, BatchNorm, Init, activate, three_axes, with_rank};
+use super::tail::Tail;
+use super::{Activation, BatchNorm, Init, with_rank};
 
 /// Describes a [`ConvBlock`] with `N` spatial axes.
 #[derive(Clone, Copy, Debug)]
@@ -89,8 +91,8 @@ impl<const N: usize> ConvConfig<N> {
             weight: init.normal(shape, (2.0 / fan_out as f32).sqrt()),
             bias: self.bias.then(|| init.constant([self.outputs], 0.0)),
             norm: self.norm_eps.map(|eps| BatchNorm::new(self.outputs, eps, init)),
-            stride: three_axes(&self.stride, 1),
-            padding: three_axes(&self.padding, 0),
+            window: Window::new(self.kernel, self.stride, self.padding),
+            packed: PackedWeights::default(),
             groups: self.groups,
             activation: self.activation,
         }
@@ -107,9 +109,9 @@ pub struct ConvBlock<const D: usize> {
     /// Applied to the convolution's result.
     pub norm: Option<BatchNorm>,
     #[module(skip)]
-    stride: [usize; 3],
+    window: Window,
     #[module(skip)]
-    padding: [usize; 3],
+    packed: PackedWeights,
     groups: usize,
     #[module(skip)]
     activation: Activation,
@@ -118,24 +120,39 @@ pub struct ConvBlock<const D: usize> {
 impl<const D: usize> ConvBlock<D> {
     /// `activation(norm(conv(x)))`.
     pub fn forward(&self, x: Tensor<D>) -> Tensor<D> {
-        activate(self.normalised(x), self.activation)
+        self.run(x, None, None)
     }
 
     /// `activation(norm(conv(x)) + residual)`.
     pub fn forward_residual(&self, x: Tensor<D>, residual: Tensor<D>) -> Tensor<D> {
-        activate(self.normalised(x) + residual, self.activation)
+        self.run(x, None, Some(residual))
     }
 
     /// `activation(scale · norm(conv(x)) + residual)`, with one scale per output channel.
     pub fn forward_scaled(&self, x: Tensor<D>, scale: Tensor<1>, residual: Tensor<D>) -> Tensor<D> {
-        let mut per_channel = [1; D];
-        per_channel[1] = scale.dims()[0];
-        activate(self.normalised(x) * scale.reshape(per_channel) + residual, self.activation)
+        self.run(x, Some(scale), Some(residual))
     }
 
-    fn normalised(&self, x: Tensor<D>) -> Tensor<D> {
-        let (weight, bias) = (self.weight.val(), self.bias.as_ref().map(Param::val));
-        let y = match D {
+    fn run(
+        &self,
+        x: Tensor<D>,
+        scale: Option<Tensor<1>>,
+        residual: Option<Tensor<D>>,
+    ) -> Tensor<D> {
+        let weights = Weights {
+            weight: self.weight.val(),
+            bias: self.bias.as_ref().map(Param::val),
+            packed: &self.packed,
+        };
+        let tail = Tail::new(&x, self.norm.as_ref(), scale, residual, self.activation);
+        if let Some(output) =
+            kernels::convolve(&x, &weights, self.window, self.groups, &tail.epilogue)
+        {
+            return tail.accept(output);
+        }
+        let (weight, bias) =
+            (weights.weight.cast(x.dtype()), weights.bias.map(|bias| bias.cast(x.dtype())));
+        let sums = match D {
             3 => with_rank(module::conv1d(
                 with_rank(x),
                 with_rank(weight),
@@ -155,14 +172,11 @@ impl<const D: usize> ConvBlock<D> {
                 self.options::<3>(),
             )),
         };
-        match &self.norm {
-            Some(norm) => norm.forward(y),
-            None => y,
-        }
+        tail.plain(sums, 1)
     }
 
     fn options<const N: usize>(&self) -> ConvOptions<N> {
         let last = |axes: [usize; 3]| std::array::from_fn(|axis| axes[3 - N + axis]);
-        ConvOptions::new(last(self.stride), last(self.padding), [1; N], self.groups)
+        ConvOptions::new(last(self.window.stride), last(self.window.padding), [1; N], self.groups)
     }
 }

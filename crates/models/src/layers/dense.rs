@@ -1,9 +1,11 @@
 //! The fully connected layer.
 
+use bactolens_kernels::{self as kernels, PackedWeights, Weights};
 use burn::module::{Module, Param};
 use burn::tensor::{Tensor, module};
 
-use super::{Activation, Init, activate};
+use super::tail::Tail;
+use super::{Activation, Init};
 
 /// A fully connected layer on the last axis, with an optional residual and an activation.
 #[derive(Module, Debug)]
@@ -14,6 +16,8 @@ pub struct Dense {
     pub bias: Option<Param<Tensor<1>>>,
     #[module(skip)]
     activation: Activation,
+    #[module(skip)]
+    packed: PackedWeights,
 }
 
 impl Dense {
@@ -21,7 +25,12 @@ impl Dense {
     pub fn new(inputs: usize, outputs: usize, activation: Activation, init: &mut Init) -> Self {
         let bound = (inputs as f32).sqrt().recip();
         let weight = init.uniform([outputs, inputs], bound);
-        Self { weight, bias: Some(init.uniform([outputs], bound)), activation }
+        Self {
+            weight,
+            bias: Some(init.uniform([outputs], bound)),
+            activation,
+            packed: PackedWeights::default(),
+        }
     }
 
     /// The same layer with no bias.
@@ -31,12 +40,12 @@ impl Dense {
 
     /// `activation(dense(x))`.
     pub fn forward<const D: usize>(&self, x: Tensor<D>) -> Tensor<D> {
-        activate(self.product(x), self.activation)
+        self.run(x, None, None)
     }
 
     /// `activation(dense(x) + residual)`.
     pub fn forward_residual<const D: usize>(&self, x: Tensor<D>, residual: Tensor<D>) -> Tensor<D> {
-        activate(self.product(x) + residual, self.activation)
+        self.run(x, None, Some(residual))
     }
 
     /// `activation(scale · dense(x) + residual)`, with one scale per output.
@@ -46,10 +55,26 @@ impl Dense {
         scale: Tensor<1>,
         residual: Tensor<D>,
     ) -> Tensor<D> {
-        activate(self.product(x) * scale.unsqueeze() + residual, self.activation)
+        self.run(x, Some(scale), Some(residual))
     }
 
-    fn product<const D: usize>(&self, x: Tensor<D>) -> Tensor<D> {
-        module::linear(x, self.weight.val().transpose(), self.bias.as_ref().map(Param::val))
+    fn run<const D: usize>(
+        &self,
+        x: Tensor<D>,
+        scale: Option<Tensor<1>>,
+        residual: Option<Tensor<D>>,
+    ) -> Tensor<D> {
+        let weights = Weights {
+            weight: self.weight.val(),
+            bias: self.bias.as_ref().map(Param::val),
+            packed: &self.packed,
+        };
+        let tail = Tail::new(&x, None, scale, residual, self.activation);
+        if let Some(output) = kernels::dense(&x, &weights, &tail.epilogue) {
+            return tail.accept(output);
+        }
+        let (weight, bias) =
+            (weights.weight.cast(x.dtype()), weights.bias.map(|bias| bias.cast(x.dtype())));
+        tail.plain(module::linear(x, weight.transpose(), bias), D - 1)
     }
 }

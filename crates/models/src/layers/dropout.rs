@@ -1,7 +1,7 @@
 //! Dropout that a seed reproduces.
 
 use burn::module::{Flag, Module, Param};
-use burn::tensor::{Distribution, Tensor, TensorData};
+use burn::tensor::{Device, Distribution, Tensor, TensorData};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -31,7 +31,7 @@ impl Dropout {
             return x;
         }
         let kept = 1.0 - self.probability;
-        let mask = if device.clone().without_autodiff() == burn::tensor::Device::flex() {
+        let mask = if device.clone().without_autodiff() == Device::flex() {
             let checksum = x.to_data().iter::<f32>().fold(self.seed, |sum, value| {
                 (sum ^ u64::from(value.to_bits())).wrapping_mul(0x0100_0000_01b3)
             });
@@ -42,6 +42,7 @@ impl Dropout {
         } else {
             x.random_like(Distribution::Bernoulli(kept))
         };
-        x * (mask / kept)
+        let factors = (mask / kept).cast(x.dtype());
+        x * factors
     }
 }

@@ -1,47 +1,38 @@
 //! Operations without parameters on feature maps (batch, channel, space…).
 
+use bactolens_kernels as kernels;
 use burn::tensor::ops::{AvgPoolOptions, InterpolateMode, InterpolateOptions};
 use burn::tensor::{Tensor, module};
 
-/// The sum of two maps of one shape.
-pub fn add<const D: usize>(a: Tensor<D>, b: Tensor<D>) -> Tensor<D> {
-    a + b
-}
+use super::in_full_precision;
 
 /// Multiplies each channel of each sample by its value in `gate` (batch, channel).
 pub fn scale_channels<const D: usize>(x: Tensor<D>, gate: Tensor<2>) -> Tensor<D> {
     let mut shape = [1; D];
     shape[..2].copy_from_slice(&gate.dims());
-    x * gate.reshape(shape)
+    kernels::scale_channels(&x, &gate).unwrap_or_else(|| x * gate.reshape(shape))
 }
 
 /// Joins maps of one size along their channels.
 pub fn concat_channels<const D: usize>(maps: Vec<Tensor<D>>) -> Tensor<D> {
-    Tensor::cat(maps, 1)
+    kernels::concat_channels(&maps).unwrap_or_else(|| Tensor::cat(maps, 1))
 }
 
 /// Resizes to `size` (rows, columns) by linear interpolation between pixel centres.
 pub fn resize_bilinear(x: Tensor<4>, size: [usize; 2]) -> Tensor<4> {
-    resize(x, size, InterpolateMode::Bilinear)
-}
-
-/// Resizes to `size` (rows, columns) by repeating or dropping pixels.
-pub fn resize_nearest(x: Tensor<4>, size: [usize; 2]) -> Tensor<4> {
-    resize(x, size, InterpolateMode::Nearest)
-}
-
-fn resize(x: Tensor<4>, size: [usize; 2], mode: InterpolateMode) -> Tensor<4> {
     if x.dims()[2..] == size {
         return x;
     }
-    module::interpolate(
-        x,
-        InterpolateOptions::new(mode).with_align_corners(false).with_output_size(size),
-    )
+    let options = InterpolateOptions::new(InterpolateMode::Bilinear).with_align_corners(false);
+    kernels::resize_bilinear(&x, size)
+        .unwrap_or_else(|| module::interpolate(x, options.with_output_size(size)))
 }
 
 /// Spreads each run of `factor²` channels over a square of pixels, as `torch.nn.PixelShuffle`.
 pub fn pixel_shuffle(x: Tensor<4>, factor: usize) -> Tensor<4> {
+    if let Some(spread) = kernels::pixel_shuffle(&x, factor) {
+        return spread;
+    }
     let [batch, channels, rows, columns] = x.dims();
     let channels = channels / (factor * factor);
     x.reshape([batch, channels, factor, factor, rows, columns])
@@ -52,9 +43,15 @@ pub fn pixel_shuffle(x: Tensor<4>, factor: usize) -> Tensor<4> {
 /// Divides by `(k + alpha · m)^beta`, where `m` is the mean square of an odd `size` of neighbouring
 /// channels, as `torch.nn.LocalResponseNorm`.
 pub fn local_response_norm(x: Tensor<4>, size: usize, alpha: f32, beta: f32, k: f32) -> Tensor<4> {
-    let [batch, channels, rows, columns] = x.dims();
-    let squares = (x.clone() * x.clone()).reshape([batch, 1, channels, rows * columns]);
-    let window = AvgPoolOptions::new([size, 1]).with_stride([1, 1]).with_padding([size / 2, 0]);
-    let mean = module::avg_pool2d(squares, window.with_count_include_pad(true)).reshape(x.dims());
-    x * (mean * alpha + k).powf_scalar(-beta)
+    if let Some(normalised) = kernels::local_response_norm(&x, size, alpha, beta, k) {
+        return normalised;
+    }
+    in_full_precision(x, |x| {
+        let [batch, channels, rows, columns] = x.dims();
+        let squares = (x.clone() * x.clone()).reshape([batch, 1, channels, rows * columns]);
+        let window = AvgPoolOptions::new([size, 1]).with_stride([1, 1]).with_padding([size / 2, 0]);
+        let mean =
+            module::avg_pool2d(squares, window.with_count_include_pad(true)).reshape(x.dims());
+        x * (mean * alpha + k).powf_scalar(-beta)
+    })
 }

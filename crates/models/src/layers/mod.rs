@@ -4,10 +4,13 @@
 //! spatial axes, so their rank `D` is 3 to 5, and tokens are (batch, token, width). Parameters have
 //! PyTorch's layouts too.
 //!
+//! On the CPU the layers run `bactolens-kernels`, and elsewhere Burn's own operations. Those compute in
+//! the input's type, so half precision needs only a cast of the input; parameters stay 32-bit floats, and
+//! so do normalisation and softmax.
+//!
 //! Like Burn's own operations, a layer panics when a tensor's shape does not fit it: that is a fault
 //! in the network's definition, and inputs are checked before they reach a network.
 
-mod activation;
 mod attention;
 mod conv;
 mod dense;
@@ -16,27 +19,30 @@ mod init;
 mod maps;
 mod norm;
 mod pool;
+mod tail;
 
-pub use activation::{Activation, activate};
 pub use attention::{attention, to_map, to_tokens};
+pub use bactolens_kernels::Activation;
 pub use conv::{ConvBlock, ConvConfig};
 pub use dense::Dense;
 pub use dropout::Dropout;
 pub use init::Init;
 pub use maps::{
-    add, concat_channels, local_response_norm, pixel_shuffle, resize_bilinear, resize_nearest,
-    scale_channels,
+    concat_channels, local_response_norm, pixel_shuffle, resize_bilinear, scale_channels,
 };
 pub use norm::{BatchNorm, LayerNorm};
 pub use pool::{adaptive_avg_pool, avg_pool, global_avg_pool, max_pool};
+pub use tail::{activate, add};
 
-use burn::tensor::Tensor;
+use burn::tensor::{DType, Tensor};
 
-/// One value per spatial axis as (depth, height, width), with `fill` for the axes that are absent.
-fn three_axes(values: &[usize], fill: usize) -> [usize; 3] {
-    let mut axes = [fill; 3];
-    axes[3 - values.len()..].copy_from_slice(values);
-    axes
+/// Computes `work` in 32-bit floats, and gives the result the type of `x`.
+fn in_full_precision<const D: usize>(
+    x: Tensor<D>,
+    work: impl FnOnce(Tensor<D>) -> Tensor<D>,
+) -> Tensor<D> {
+    let dtype = x.dtype();
+    work(x.cast(DType::F32)).cast(dtype)
 }
 
 /// Names the rank that `tensor` already has, where code generic over ranks has matched on it.

@@ -1,9 +1,11 @@
 //! Batch and layer normalisation.
 
+use bactolens_kernels::{Norm, Statistics};
 use burn::module::{Flag, Module, Param, RunningState};
 use burn::tensor::{Tensor, module};
 
-use super::Init;
+use super::tail::Tail;
+use super::{Activation, Init, in_full_precision};
 
 /// The share of a batch's statistics in the running ones, as in PyTorch.
 const MOMENTUM: f64 = 0.1;
@@ -39,23 +41,24 @@ impl BatchNorm {
 
     /// Normalises `x` (batch, channel, …) by its own statistics in training, else by the running ones.
     pub fn forward<const D: usize>(&self, x: Tensor<D>) -> Tensor<D> {
-        let (weight, bias) = (self.weight.val(), self.bias.val());
-        if !self.learns_from(&x) {
-            let (mean, variance) = (self.running_mean.value_sync(), self.running_var.value_sync());
-            return module::batch_norm(x, weight, bias, mean, variance, self.eps);
-        }
-        let samples = x.shape().num_elements() / x.dims()[1];
-        let batch = module::batch_norm_train(x, weight, bias, self.eps);
-        self.record(batch.mean, batch.variance, samples);
-        batch.output
+        Tail::new(&x, Some(self), None, None, Activation::Identity).alone(x)
     }
 
-    fn learns_from<const D: usize>(&self, x: &Tensor<D>) -> bool {
-        x.device().is_autodiff() && self.training.is_enabled()
+    /// The normalisation that `x` gets.
+    pub(super) fn of<const D: usize>(&self, x: &Tensor<D>) -> Norm {
+        let learning = x.device().is_autodiff() && self.training.is_enabled();
+        let running =
+            || Statistics { mean: self.running_mean.value(), variance: self.running_var.value() };
+        Norm {
+            weight: self.weight.val(),
+            bias: self.bias.val(),
+            eps: self.eps,
+            statistics: (!learning).then(running),
+        }
     }
 
     /// Moves the running statistics towards the mean and biased variance of `samples` values.
-    fn record(&self, mean: Tensor<1>, variance: Tensor<1>, samples: usize) {
+    pub(super) fn record(&self, Statistics { mean, variance }: Statistics, samples: usize) {
         let unbias = samples as f64 / (samples.max(2) - 1) as f64;
         for (running, batch) in [(&self.running_mean, mean), (&self.running_var, variance * unbias)]
         {
@@ -86,6 +89,9 @@ impl LayerNorm {
 
     /// Normalises each row of `x` (…, width).
     pub fn forward<const D: usize>(&self, x: Tensor<D>) -> Tensor<D> {
-        module::layer_norm(x, self.weight.val(), Some(self.bias.val()), self.eps)
+        let (weight, bias) = (self.weight.val(), self.bias.val());
+        bactolens_kernels::layer_norm(&x, &weight, &bias, self.eps).unwrap_or_else(|| {
+            in_full_precision(x, |x| module::layer_norm(x, weight, Some(bias), self.eps))
+        })
     }
 }
