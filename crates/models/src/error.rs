@@ -30,7 +30,7 @@ pub enum ModelError {
         expected: String,
     },
     /// Named tensors do not fit the network.
-    #[error("{origin}: {problem}; expected the weights of {network}")]
+    #[error("{origin}: {problem}; give a file with the weights of {network}{}", such_as(*network))]
     Weights {
         /// The file, or a description of where else the tensors came from.
         origin: String,
@@ -66,6 +66,14 @@ pub enum ModelError {
         /// Why not.
         problem: String,
     },
+    /// The network cannot be written as ONNX.
+    #[error("cannot export {network}: {problem}")]
+    Export {
+        /// The network.
+        network: Architecture,
+        /// The offending value, and what was expected.
+        problem: String,
+    },
     /// A file could not be written.
     #[error("{}: cannot write it: {cause}", path.display())]
     Write {
@@ -77,6 +85,10 @@ pub enum ModelError {
     /// A model file is not usable.
     #[error(transparent)]
     Store(#[from] bactolens_store::StoreError),
+}
+
+fn such_as(network: Architecture) -> String {
+    network.weights().map(|weights| format!(", such as {}", weights.source)).unwrap_or_default()
 }
 
 /// What is wrong with a set of weights.

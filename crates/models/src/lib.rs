@@ -18,6 +18,7 @@
 pub mod clips;
 mod device;
 mod error;
+mod export;
 mod graph;
 pub mod layers;
 mod network;

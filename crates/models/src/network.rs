@@ -227,6 +227,11 @@ impl Network {
         tensors
     }
 
+    /// The names and shapes of [`tensors`](Self::tensors), from the first layer to the last.
+    pub fn tensor_shapes(&self) -> Vec<(String, Vec<usize>)> {
+        self.shapes_between(Value::INPUT, self.graph.output())
+    }
+
     /// The gradient of each parameter that has one.
     pub fn gradients(&self, gradients: &Gradients) -> Tensors {
         let mut tensors = Tensors::new();
@@ -246,7 +251,7 @@ impl Network {
     /// The network with exactly the tensors that [`tensors`](Self::tensors) gave.
     pub fn with_tensors(self, tensors: Tensors) -> Result<Self, ModelError> {
         let check = || {
-            let shapes = self.tensor_shapes(Value::INPUT, self.graph.output());
+            let shapes = self.tensor_shapes();
             for (name, expected) in &shapes {
                 let values =
                     tensors.get(name).ok_or_else(|| WeightsProblem::Missing(name.clone()))?;
@@ -267,7 +272,7 @@ impl Network {
         let network = Self::new(&file.get()?, 0, device);
         let network = network.map_err(|error| file.invalid::<NetworkSpec>(error))?;
         let mut tensors = Tensors::new();
-        for (name, shape) in network.tensor_shapes(Value::INPUT, network.graph.output()) {
+        for (name, shape) in network.tensor_shapes() {
             let values = file.tensor(NetworkSpec::NAME, &name, &shape)?;
             tensors.insert(name, values.to_owned());
         }
@@ -283,7 +288,7 @@ impl Network {
     }
 
     /// The name and shape of each tensor of the steps between two values, in their order.
-    pub(crate) fn tensor_shapes(&self, from: Value, to: Value) -> Vec<(String, Vec<usize>)> {
+    pub(crate) fn shapes_between(&self, from: Value, to: Value) -> Vec<(String, Vec<usize>)> {
         let mut shapes = Vec::new();
         for (layer, step) in self.layers.iter().zip(&self.graph.steps).take(to.0).skip(from.0) {
             if let Some(layer) = layer {

@@ -13,7 +13,7 @@ pub(super) fn fit(
     progress: &dyn Progress,
 ) -> Result<Tensors, WeightsProblem> {
     let (graph, spec) = (&network.graph, network.spec());
-    let mut wanted = network.tensor_shapes(Value::INPUT, graph.features);
+    let mut wanted = network.shapes_between(Value::INPUT, graph.features);
     if let Some(first) = file.get_mut(&wanted[0].0) {
         adapt_channels(first, spec.channels);
     }
@@ -24,7 +24,7 @@ pub(super) fn fit(
         wanted.retain(|(name, _)| !name.starts_with(part));
         fresh.push("decoder");
     }
-    let head = network.tensor_shapes(graph.features, graph.scores);
+    let head = network.shapes_between(graph.features, graph.scores);
     if file.get(&head[0].0).is_some_and(|weight| weight.shape().first() == Some(&spec.classes)) {
         wanted.extend(head);
     } else {

@@ -49,11 +49,8 @@ pub enum Source {
         /// The file in that repository.
         file: &'static str,
     },
-    /// Among torchvision's files, which the user downloads.
-    Torchvision {
-        /// The file's name.
-        file: &'static str,
-    },
+    /// At an address that gives no checksum, from where the user downloads them.
+    Address(&'static str),
 }
 
 impl Published {
@@ -62,20 +59,16 @@ impl Published {
         Self { source, trained_on: "ImageNet-1k", licence }
     }
 
-    pub(crate) const fn torchvision(file: &'static str, trained_on: &'static str) -> Self {
-        Self { source: Source::Torchvision { file }, trained_on, licence: "BSD-3-Clause" }
+    pub(crate) const fn torchvision(address: &'static str, trained_on: &'static str) -> Self {
+        Self { source: Source::Address(address), trained_on, licence: "BSD-3-Clause" }
     }
 }
 
 /// The repository's name, or the file's address.
 impl fmt::Display for Source {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Hub { repository, .. } => formatter.pad(repository),
-            Self::Torchvision { file } => {
-                formatter.pad(&format!("https://download.pytorch.org/models/{file}"))
-            }
-        }
+        let (Self::Hub { repository: text, .. } | Self::Address(text)) = self;
+        formatter.pad(text)
     }
 }
 

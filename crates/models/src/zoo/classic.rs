@@ -12,7 +12,10 @@ pub(super) const VGG19: Entry = Entry {
 };
 
 pub(super) const ALEXNET: Entry = Entry {
-    weights: Some(Published::torchvision("alexnet-owt-7be5be79.pth", "ImageNet-1k")),
+    weights: Some(Published::torchvision(
+        "https://download.pytorch.org/models/alexnet-owt-7be5be79.pth",
+        "ImageNet-1k",
+    )),
     ..Entry::imagenet("alexnet", alexnet)
 };
 

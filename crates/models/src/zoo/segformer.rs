@@ -35,12 +35,11 @@ const DEPTH: usize = 2;
 const DECODER_WIDTH: usize = 256;
 const EPS: f64 = 1e-5;
 
-fn segformer(mut net: Builder, mut x: Value) -> Built {
-    let mut scales = Vec::new();
+fn segformer(mut net: Builder, x: Value) -> Built {
+    let mut scales: Vec<[Value; 2]> = Vec::new();
     for (index, stage) in STAGES.iter().enumerate() {
-        let tokens_and_map = encode(&mut net, x, index, stage);
-        x = net.apply(Op::ToMap, &tokens_and_map);
-        scales.push(tokens_and_map);
+        let x = scales.last().map_or(x, |finer| net.apply(Op::ToMap, finer));
+        scales.push(encode(&mut net, x, index, stage));
     }
     let features = net.scope("decode_head", |net| decode(net, &scales));
     net.segment("decode_head.classifier", features, 0.1)

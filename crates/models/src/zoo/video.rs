@@ -5,12 +5,18 @@ use crate::Published;
 use crate::graph::{Builder, Built, Conv, Value};
 
 pub(super) const R2PLUS1D_18: Entry = Entry {
-    weights: Some(Published::torchvision("r2plus1d_18-91a641e6.pth", "Kinetics-400")),
+    weights: Some(Published::torchvision(
+        "https://download.pytorch.org/models/r2plus1d_18-91a641e6.pth",
+        "Kinetics-400",
+    )),
     ..kinetics("r2plus1d-18", |net, x| RESNET_18.define(net, x))
 };
 
 pub(super) const R3D_18: Entry = Entry {
-    weights: Some(Published::torchvision("r3d_18-b3b3357e.pth", "Kinetics-400")),
+    weights: Some(Published::torchvision(
+        "https://download.pytorch.org/models/r3d_18-b3b3357e.pth",
+        "Kinetics-400",
+    )),
     ..kinetics("r3d-18", |net, x| {
         let stem = Stem { middle: None, ..RESNET_18.stem };
         VideoResNet { stem, middle: None, ..RESNET_18 }.define(net, x)

@@ -1,14 +1,21 @@
 //! Xception (Chollet, CVPR 2017), named as timm's `legacy_xception`.
 
 use super::Entry;
-use crate::Published;
 use crate::graph::{Builder, Built, Conv, Op, Value};
 use crate::layers::Activation::Relu;
+use crate::{Published, Source};
 
 pub(super) const XCEPTION: Entry = Entry {
     size: &[299, 299],
     colours: [[0.5; 3], [0.5; 3]],
-    weights: Some(Published::timm("timm/legacy_xception.tf_in1k", "Apache-2.0")),
+    weights: Some(Published {
+        source: Source::Address(concat!(
+            "https://github.com/rwightman/pytorch-image-models/releases/download/",
+            "v0.1-cadene/xception-43020ad28.pth"
+        )),
+        trained_on: "ImageNet-1k",
+        licence: "Apache-2.0",
+    }),
     ..Entry::imagenet("xception", xception)
 };
 
