@@ -1,4 +1,10 @@
 //! Tests of the public API.
 
 mod clips;
+mod derived;
+mod devices;
+mod hub;
+mod network;
 mod training;
+mod twins;
+mod weights;
