@@ -1,0 +1,131 @@
+"""The twins that no library has, written from their papers in PyTorch's own layers."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+
+
+def sequence(channels: int, size: Sequence[int], **layers: nn.Module) -> nn.Module:
+    """Named layers in order, run once so that the lazy ones learn their sizes."""
+    model = nn.Sequential(OrderedDict(layers))
+    model(torch.zeros(1, channels, *size))
+    return model
+
+
+def then(*layers: nn.Module) -> nn.Module:
+    """Layers without parameters, after a ReLU."""
+    return nn.Sequential(nn.ReLU(), *layers)
+
+
+def alexnet_2012(channels: int, classes: int, size: Sequence[int]) -> nn.Module:
+    return sequence(
+        channels,
+        size,
+        conv1=nn.Conv2d(channels, 96, 11, stride=4),
+        then1=then(nn.LocalResponseNorm(5), nn.MaxPool2d(3, 2)),
+        conv2=nn.Conv2d(96, 256, 5, padding=2, groups=2),
+        then2=then(nn.LocalResponseNorm(5), nn.MaxPool2d(3, 2)),
+        conv3=nn.Conv2d(256, 384, 3, padding=1),
+        then3=then(),
+        conv4=nn.Conv2d(384, 384, 3, padding=1, groups=2),
+        then4=then(),
+        conv5=nn.Conv2d(384, 256, 3, padding=1, groups=2),
+        then5=then(nn.MaxPool2d(3, 2), nn.Flatten()),
+        fc6=nn.LazyLinear(4096),
+        then6=then(nn.Dropout()),
+        fc7=nn.Linear(4096, 4096),
+        then7=then(nn.Dropout()),
+        fc8=nn.Linear(4096, classes),
+    )
+
+
+def turra(channels: int, classes: int, size: Sequence[int]) -> nn.Module:
+    return sequence(
+        channels,
+        size,
+        conv1=nn.Conv1d(channels, 32, 5, padding=2),
+        prelu1=nn.PReLU(32),
+        conv2=nn.Conv1d(32, 64, 5, padding=2),
+        prelu2=nn.PReLU(64),
+        pool=nn.MaxPool1d(2),
+        flatten=nn.Flatten(),
+        fc1=nn.LazyLinear(500),
+        prelu3=nn.PReLU(500),
+        dropout=nn.Dropout(0.25),
+        fc2=nn.Linear(500, classes),
+    )
+
+
+def tamiev(channels: int, classes: int, size: Sequence[int]) -> nn.Module:
+    return sequence(
+        channels,
+        size,
+        conv1=nn.Conv2d(channels, 20, 5),
+        then1=then(nn.LocalResponseNorm(5), nn.MaxPool2d(2)),
+        conv2=nn.Conv2d(20, 50, 5),
+        then2=then(nn.LocalResponseNorm(5), nn.MaxPool2d(2)),
+        conv3=nn.Conv2d(50, 100, 4),
+        then3=then(nn.MaxPool2d(2)),
+        conv4=nn.Conv2d(100, 200, 4),
+        then4=then(nn.MaxPool2d(2), nn.Flatten()),
+        fc1=nn.LazyLinear(500),
+        then5=then(nn.Dropout()),
+        fc2=nn.Linear(500, classes),
+    )
+
+
+def huang(channels: int, classes: int, size: Sequence[int]) -> nn.Module:
+    return sequence(
+        channels,
+        size,
+        conv=nn.Conv2d(channels, 50, 3),
+        then=then(nn.MaxPool2d(2), nn.Flatten()),
+        fc=nn.LazyLinear(classes),
+    )
+
+
+def encoders(channels: int, classes: int, size: Sequence[int]) -> nn.Module:
+    return sequence(
+        channels,
+        size,
+        flatten=nn.Flatten(),
+        encoder1=nn.LazyLinear(800),
+        sigmoid1=nn.Sigmoid(),
+        encoder2=nn.Linear(800, 200),
+        sigmoid2=nn.Sigmoid(),
+        fc=nn.Linear(200, classes),
+    )
+
+
+def pair(inputs: int, width: int) -> nn.Module:
+    layers = []
+    for channels in (inputs, width):
+        conv = nn.Conv2d(channels, width, 3, padding=1, bias=False)
+        layers += [conv, nn.BatchNorm2d(width), nn.ReLU()]
+    return nn.Sequential(*layers)
+
+
+class UNet(nn.Module):
+    """With padding and batch normalisation; `expand` and the shuffle are the up-convolution."""
+
+    def __init__(self, channels: int, classes: int) -> None:
+        super().__init__()
+        widths = [64, 128, 256, 512]
+        self.down = nn.ModuleList(map(pair, [channels, *widths], [*widths, 1024]))
+        self.expand = nn.ModuleList(nn.Conv2d(2 * w, 4 * w, 1, bias=False) for w in widths)
+        self.up = nn.ModuleList(pair(2 * w, w) for w in widths)
+        self.head = nn.Conv2d(64, classes, 1)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        skips = [self.down[0](x)]
+        for down in self.down[1:]:
+            skips.append(down(nn.functional.max_pool2d(skips[-1], 2)))
+        x = skips.pop()
+        for depth in reversed(range(len(skips))):
+            x = nn.functional.pixel_shuffle(self.expand[depth](x), 2)
+            if x.shape != skips[depth].shape:
+                x = nn.functional.interpolate(x, skips[depth].shape[2:], mode="bilinear")
+            x = self.up[depth](torch.cat([skips[depth], x], 1))
+        return self.head(x)
