@@ -75,6 +75,13 @@ def from_torchvision(name: str, stem: str, classes: int, size: tuple[int, ...]) 
     return Twin(make, classes=classes, size=size)
 
 
+def unet(*widths: int) -> Twin:
+    def make(channels: int, classes: int, _: Sequence[int]) -> nn.Module:
+        return written.UNet(channels, classes, widths)
+
+    return Twin(make, 1, 2, (512, 512))
+
+
 TWINS = {
     "r2plus1d-18": from_torchvision("r2plus1d_18", "stem", 400, (16, 112, 112)),
     "r3d-18": from_torchvision("r3d_18", "stem", 400, (16, 112, 112)),
@@ -89,7 +96,8 @@ TWINS = {
     "alexnet": from_torchvision("alexnet", "features", 1000, (224, 224)),
     "alexnet-2012": Twin(written.alexnet_2012, size=(227, 227)),
     "dinov2-small": Twin(lambda channels, classes, _: Dinov2(channels, classes)),
-    "unet": Twin(lambda channels, classes, _: written.UNet(channels, classes), 1, 2, (512, 512)),
+    "unet": unet(64, 128, 256, 512, 1024),
+    "unet-small": unet(16, 32, 32, 48),
     "segformer": Twin(lambda channels, classes, _: Segformer(channels, classes), 3, 2, (512, 512)),
     "turra-cnn": Twin(written.turra, 1, 9, (125,)),
     "tamiev-cnn": Twin(written.tamiev, 1, 11, (200, 200)),

@@ -40,6 +40,7 @@ TRIALS = {
     "alexnet-2012": Trial((99, 131), 8.0),
     "dinov2-small": Trial((59, 43), 1.0),
     "unet": Trial((37, 22)),
+    "unet-small": Trial((37, 22)),
     "segformer": Trial((67, 45), 1.0),
     "turra-cnn": Trial((125,)),
     "tamiev-cnn": Trial((83, 71), 8.0),

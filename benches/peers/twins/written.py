@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import torch
 from torch import nn
@@ -110,13 +111,14 @@ def pair(inputs: int, width: int) -> nn.Module:
 class UNet(nn.Module):
     """With padding and batch normalisation; `expand` and the shuffle are the up-convolution."""
 
-    def __init__(self, channels: int, classes: int) -> None:
+    def __init__(self, channels: int, classes: int, widths: Sequence[int]) -> None:
         super().__init__()
-        widths = [64, 128, 256, 512]
-        self.down = nn.ModuleList(map(pair, [channels, *widths], [*widths, 1024]))
-        self.expand = nn.ModuleList(nn.Conv2d(2 * w, 4 * w, 1, bias=False) for w in widths)
-        self.up = nn.ModuleList(pair(2 * w, w) for w in widths)
-        self.head = nn.Conv2d(64, classes, 1)
+        self.down = nn.ModuleList(map(pair, [channels, *widths], widths))
+        self.expand = nn.ModuleList(
+            nn.Conv2d(below, 4 * width, 1, bias=False) for width, below in pairwise(widths)
+        )
+        self.up = nn.ModuleList(pair(2 * width, width) for width in widths[:-1])
+        self.head = nn.Conv2d(widths[0], classes, 1)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         skips = [self.down[0](x)]

@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use crate::graph::{Builder, Built, Value};
 use crate::{ModelError, Network, NetworkSpec, Published, Tensors, WeightsProblem};
 
-static REGISTRY: [Entry; 20] = [
+static REGISTRY: [Entry; 21] = [
     video::R2PLUS1D_18,
     small_video::R2PLUS1D_SMALL,
     video::R3D_18,
@@ -38,6 +38,7 @@ static REGISTRY: [Entry; 20] = [
     classic::ALEXNET_2012,
     dinov2::DINOV2_SMALL,
     unet::UNET,
+    unet::UNET_SMALL,
     segformer::SEGFORMER,
     papers::TURRA_CNN,
     papers::TAMIEV_CNN,

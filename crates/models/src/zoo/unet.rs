@@ -1,31 +1,37 @@
 //! U-Net (Ronneberger et al., MICCAI 2015), with padding and batch normalisation.
 
 use super::{Entry, Task};
-use crate::graph::{Builder, Conv, Op, Value};
+use crate::graph::{Builder, Built, Conv, Op, Value};
 
-pub(super) const UNET: Entry = Entry {
-    task: Task::Segmentation,
-    channels: 1,
-    classes: 2,
-    size: &[512, 512],
-    colours: Entry::UNSCALED,
-    ..Entry::imagenet("unet", |mut net, x| {
-        let features = level(&mut net, x, 0);
-        net.segment("head", features, 0.0)
-    })
-};
+pub(super) const UNET: Entry = entry("unet", |net, x| unet(net, x, &[64, 128, 256, 512, 1024]));
+/// Narrower and one level shallower: it trains in minutes on a CPU, and its file is under 1 MB.
+pub(super) const UNET_SMALL: Entry = entry("unet-small", |net, x| unet(net, x, &[16, 32, 32, 48]));
 
-const WIDTHS: [usize; 5] = [64, 128, 256, 512, 1024];
+const fn entry(name: &'static str, define: fn(Builder, Value) -> Built) -> Entry {
+    Entry {
+        task: Task::Segmentation,
+        channels: 1,
+        classes: 2,
+        size: &[512, 512],
+        colours: Entry::UNSCALED,
+        ..Entry::imagenet(name, define)
+    }
+}
+
+fn unet(mut net: Builder, x: Value, widths: &[usize]) -> Built {
+    let features = level(&mut net, x, widths, 0);
+    net.segment("head", features, 0.0)
+}
 
 /// One level of the U, with all that lie below it.
-fn level(net: &mut Builder, x: Value, depth: usize) -> Value {
-    let width = WIDTHS[depth];
+fn level(net: &mut Builder, x: Value, widths: &[usize], depth: usize) -> Value {
+    let width = widths[depth];
     let skip = net.scope(format!("down.{depth}"), |net| pair(net, x, width));
-    if depth + 1 == WIDTHS.len() {
+    if depth + 1 == widths.len() {
         return skip;
     }
     let x = net.max_pool(skip, 2, 2, 0);
-    let x = level(net, x, depth + 1);
+    let x = level(net, x, widths, depth + 1);
     // The 2×2 transposed convolution, as one 1×1 convolution for each of the four new pixels.
     let x = net.conv(&format!("expand.{depth}"), x, Conv::square(4 * width, 1));
     let x = net.apply(Op::PixelShuffle(2), &[x]);

@@ -161,8 +161,8 @@ fn a_segmenter_learns_the_class_of_each_pixel() -> Result<()> {
     let mask = Array2::from_shape_fn((16, 16), |(row, col)| usize::from(row > col + 3));
     let input = mask.mapv(|class| class as f32).insert_axis(Axis(0)).into_dyn();
     let examples = vec![Example { input, target: Target::Pixels(mask) }; 2];
-    let training = Training { learning_rate: 1e-3, label_smoothing: 0.0, ..quick(8) };
-    let history = fit(training, network("unet", &[16, 16], 2)?, &examples)?.history;
+    let training = Training { label_smoothing: 0.0, ..quick(8) };
+    let history = fit(training, network("unet-small", &[16, 16], 2)?, &examples)?.history;
     assert!(history[7].loss < 0.6 * history[0].loss, "{history:?}");
     Ok(())
 }
