@@ -19,6 +19,7 @@ mod learning;
 mod memory;
 mod plane;
 mod progress;
+mod savitzky_golay;
 mod segmentation;
 mod spectrum;
 mod stack;
@@ -29,6 +30,7 @@ pub use learning::{Classifier, Described, Describer, Features, Learner, Predicti
 pub use memory::MemoryStack;
 pub use plane::{Plane, Region, Sample, SampleType};
 pub use progress::{Progress, Silent};
+pub use savitzky_golay::SavitzkyGolay;
 pub use segmentation::{Labels, Mask, Segmenter};
 pub use spectrum::{Bands, BandsError, Spectrum};
 pub use stack::{Calibration, PlaneIndex, Shape, Source, Stack, StackError, StackInfo};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ndarray::Array1;
 use serde::{Deserialize, Serialize};
 
-use crate::Features;
+use crate::{Describer, Features};
 
 /// What the values of a [`Spectrum`] stand for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,6 +61,13 @@ impl Bands {
             Self::Named(names) => names.len(),
             Self::Count(count) => *count,
         }
+    }
+}
+
+/// Gives every spectrum on these bands, so that any learner of features can follow.
+impl Describer<Spectrum> for Bands {
+    fn describe(&self, spectrum: &Spectrum) -> crate::Result<Features> {
+        Ok(spectrum.on(self)?)
     }
 }
 

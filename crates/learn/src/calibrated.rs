@@ -53,6 +53,23 @@ impl<C: Stored> Stored for Calibrated<C> {
     }
 }
 
+/// A learner whose classifier gives calibrated answers.
+pub trait Calibrates<S: Clone>: Learner<S, Fitted = Calibrated<Self::Raw>> {
+    /// The classifier that is calibrated.
+    type Raw: Classifier<S>;
+
+    /// What its splits are drawn by.
+    fn seed(&self) -> u64;
+}
+
+impl<S: Clone, L: Learner<S, Fitted: Classifier<S>>> Calibrates<S> for Calibrating<L> {
+    type Raw = L::Fitted;
+
+    fn seed(&self) -> u64 {
+        self.seed
+    }
+}
+
 /// A learner that holds out some groups, fits another learner to the rest, and calibrates the
 /// result on those groups.
 ///
@@ -92,10 +109,7 @@ impl<L> Calibrating<L> {
         let singles: Vec<usize> = (0..data.count()).collect();
         let split = Strata::new(data, &singles)?.hold_out(self.share, self.seed).ok();
         Ok(split.map(|mut split| {
-            split.notes.push(format!(
-                "{obstacle}, so single samples were held out for calibration. On a new \
-                 experiment, expect probabilities that are too high and more `{UNKNOWN}` answers."
-            ));
+            split.notes.push(singles_held_out(obstacle));
             split
         }))
     }
@@ -105,45 +119,80 @@ impl<S: Clone, L: Learner<S, Fitted: Classifier<S>>> Learner<S> for Calibrating<
     type Fitted = Calibrated<L::Fitted>;
 
     fn fit(&self, data: &Dataset<S>, progress: &dyn Progress) -> Result<Self::Fitted> {
-        if data.classes().iter().any(|class| class == UNKNOWN) {
-            return Err(LearnError::ReservedClass.into());
-        }
-        if let classes @ ..2 = distinct(data.labels().iter().copied()) {
-            return Err(LearnError::TooFewClasses(classes).into());
-        }
+        check_classes(data)?;
         let split = self.split(data)?;
         let (train, test, notes) = match &split {
             Some(split) => {
-                let notes = split.notes.iter().map(|note| format!("Calibration: {note}"));
-                (data.subset(&split.train), data.subset(&split.test), notes.collect())
+                (data.subset(&split.train), data.subset(&split.test), split.notes.clone())
             }
-            None => {
-                let note = "Calibration: no class has a second sample to hold out, so the \
-                            probabilities are guesses.";
-                (data.clone(), data.clone(), vec![note.to_owned()])
-            }
+            None => (data.clone(), data.clone(), vec![NONE_HELD_OUT.to_owned()]),
         };
-        notes.iter().for_each(|note| progress.note(note));
+        let notes = announce(notes, progress);
         let classifier = self.learner.fit(&train, progress)?;
 
         progress.start("Calibrating", 1);
-        let predictions = predict(&classifier, &test)?;
-        let known = places(test.classes(), classifier.classes());
-        let truths = test.labels().iter().map(|&label| known[label]);
-        let held_out = predictions.iter().zip(truths).filter_map(|(p, truth)| Some((p, truth?)));
-        let mut calibrator =
-            Calibrator { notes, ..Calibrator::fit(&held_out.collect::<Vec<_>>())? };
+        let predictions = held_out(&classifier, &test)?;
+        let calibrator = calibrate(&predictions, split.is_some(), notes, progress)?;
         progress.advance(1);
-
-        // Training samples say nothing of how far a new one may lie.
-        calibrator.limit = calibrator.limit.filter(|_| split.is_some());
-        if calibrator.limit.is_none() {
-            let note = format!("Calibration: with so few samples, no answer will be `{UNKNOWN}`.");
-            progress.note(&note);
-            calibrator.notes.push(note);
-        }
         Ok(Calibrated { classifier, calibrator })
     }
+}
+
+/// The note for a calibration on the training samples themselves.
+pub(crate) const NONE_HELD_OUT: &str =
+    "no class has a second sample to hold out, so the probabilities are guesses.";
+
+/// The note for a calibration on single samples, where an `obstacle` ruled out whole groups.
+pub(crate) fn singles_held_out(obstacle: &str) -> String {
+    format!(
+        "{obstacle}, so single samples were held out for calibration. On a new experiment, expect \
+         probabilities that are too high and more `{UNKNOWN}` answers."
+    )
+}
+
+pub(crate) fn check_classes<S: Clone>(data: &Dataset<S>) -> Result<(), LearnError> {
+    if data.classes().iter().any(|class| class == UNKNOWN) {
+        return Err(LearnError::ReservedClass);
+    }
+    match distinct(data.labels().iter().copied()) {
+        classes @ ..2 => Err(LearnError::TooFewClasses(classes)),
+        _ => Ok(()),
+    }
+}
+
+/// Tells the user the notes, and returns them as they were told.
+pub(crate) fn announce(notes: Vec<String>, progress: &dyn Progress) -> Vec<String> {
+    let notes = notes.iter().map(|note| format!("Calibration: {note}"));
+    notes.inspect(|note| progress.note(note)).collect()
+}
+
+/// The prediction and the true class of each sample whose class the classifier knows.
+pub(crate) fn held_out<S: Clone>(
+    classifier: &impl Classifier<S>,
+    test: &Dataset<S>,
+) -> Result<Vec<(Prediction, usize)>> {
+    let known = places(test.classes(), classifier.classes());
+    let truths = test.labels().iter().map(|&label| known[label]);
+    let pairs = predict(classifier, test)?.into_iter().zip(truths);
+    Ok(pairs.filter_map(|(prediction, truth)| Some((prediction, truth?))).collect())
+}
+
+/// Fits to predictions for samples that were `unseen` in training, or for want of those, seen.
+pub(crate) fn calibrate(
+    predictions: &[(Prediction, usize)],
+    unseen: bool,
+    notes: Vec<String>,
+    progress: &dyn Progress,
+) -> Result<Calibrator, LearnError> {
+    let predictions: Vec<_> = predictions.iter().map(|(p, truth)| (p, *truth)).collect();
+    let mut calibrator = Calibrator { notes, ..Calibrator::fit(&predictions)? };
+    // Training samples say nothing of how far a new one may lie.
+    calibrator.limit = calibrator.limit.filter(|_| unseen);
+    if calibrator.limit.is_none() {
+        let note = format!("with so few samples, no answer will be `{UNKNOWN}`.");
+        calibrator.notes.extend(announce(vec![note], progress));
+    }
+    Ok(calibrator)
 }
 
 /// The classifier's predictions, checked to be one per sample.

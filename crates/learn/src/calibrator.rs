@@ -28,13 +28,15 @@ impl Section for Calibrator {
 impl Calibrator {
     /// Fits to predictions for held-out samples, each with the index of its true class.
     pub(crate) fn fit(held_out: &[(&Prediction, usize)]) -> Result<Self, LearnError> {
-        let usable: Vec<_> = held_out.iter().copied().filter(|(p, _)| is_finite(p)).collect();
+        // A classifier that abstains by an infinite unfamiliarity still has scores to calibrate.
+        let usable: Vec<_> = held_out.iter().copied().filter(|(p, _)| has_scores(p)).collect();
+        let distances = usable.iter().map(|(p, _)| f64::from(p.unfamiliarity));
         if usable.is_empty() {
             return Err(LearnError::NotFinite);
         }
         Ok(Self {
             temperature: temperature(&usable),
-            limit: limit(usable.iter().map(|(p, _)| f64::from(p.unfamiliarity)).collect()),
+            limit: limit(distances.filter(|distance| distance.is_finite()).collect()),
             samples: usable.len(),
             notes: Vec::new(),
         })
@@ -52,7 +54,11 @@ impl Calibrator {
 }
 
 fn is_finite(prediction: &Prediction) -> bool {
-    prediction.unfamiliarity.is_finite() && prediction.scores.iter().all(|score| score.is_finite())
+    prediction.unfamiliarity.is_finite() && has_scores(prediction)
+}
+
+fn has_scores(prediction: &Prediction) -> bool {
+    prediction.scores.iter().all(|score| score.is_finite())
 }
 
 /// How far each score lies below the highest.

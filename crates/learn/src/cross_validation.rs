@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use bactolens_core::{Classifier, Dataset, Learner, Progress, Result, Samples};
+use bactolens_core::{Classifier, Dataset, Progress, Result, Samples};
 
 use crate::answer::places;
 use crate::error::listed;
-use crate::{Answer, Calibrating, Grouping, LearnError, Scores, Split, k_fold};
+use crate::{Answer, Calibrates, Grouping, LearnError, Scores, Split, k_fold};
 
 /// The outcome of [`cross_validate`].
 #[derive(Clone, Debug)]
@@ -22,14 +22,14 @@ pub struct CrossValidation {
 /// Fits and calibrates once per fold of [`k_fold`], and scores the answers for the held-out groups.
 ///
 /// `grouping` says what the data's groups are. The learner's seed also draws the folds.
-pub fn cross_validate<S: Clone, L: Learner<S, Fitted: Classifier<S>>>(
-    learner: &Calibrating<L>,
+pub fn cross_validate<S: Clone>(
+    learner: &impl Calibrates<S>,
     data: &Dataset<S>,
     grouping: Grouping,
     folds: usize,
     progress: &dyn Progress,
 ) -> Result<CrossValidation> {
-    let splits = k_fold(data, folds, learner.seed)?;
+    let splits = k_fold(data, folds, learner.seed())?;
     splits.iter().try_for_each(|split| check_trainable(data, split))?;
     let count = splits.len();
     let mut tested = Vec::with_capacity(data.count());

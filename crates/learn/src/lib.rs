@@ -1,6 +1,9 @@
 //! Answers that can be trusted: splits that keep groups together, calibrated probabilities with an
 //! `unknown` answer, and scores with confidence intervals. It all works for any [`Learner`].
 //!
+//! The crate also has the learners of features: [`Svm`], [`Forest`], [`Logistic`] and
+//! [`Discriminant`], a [`Preparation`] to go before them, and a [`Search`] among them all.
+//!
 //! ```
 //! use bactolens_core::Dataset;
 //! use bactolens_learn::{Answer, Grouping, Scores, hold_out};
@@ -21,9 +24,12 @@
 mod answer;
 mod calibrated;
 mod calibrator;
+mod cross_calibrating;
 mod cross_validation;
 mod error;
+mod features;
 mod grouping;
+mod inner_folds;
 mod mislabels;
 mod sampling;
 mod scores;
@@ -31,10 +37,15 @@ mod split;
 mod statistics;
 
 pub use answer::{Answer, UNKNOWN};
-pub use calibrated::{Calibrated, Calibrating};
+pub use calibrated::{Calibrated, Calibrates, Calibrating};
 pub use calibrator::Calibrator;
+pub use cross_calibrating::CrossCalibrating;
 pub use cross_validation::{CrossValidation, cross_validate};
 pub use error::LearnError;
+pub use features::{
+    Committee, Discriminant, Familiarity, FeatureClassifier, FeatureError, Forest, Kernel,
+    Logistic, Member, Model, Pipeline, Preparation, Scheme, Search, Step, Svm, Transform, stack,
+};
 pub use grouping::{Grouping, Groups, Origin};
 pub use mislabels::probable_mislabels;
 pub use sampling::{Pool, Sampler, Sampling};

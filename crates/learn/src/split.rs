@@ -154,7 +154,7 @@ impl<'a> Strata<'a> {
         Ok(self.split(test, notes))
     }
 
-    fn k_fold(&self, folds: usize, seed: u64) -> Result<Vec<Split>, LearnError> {
+    pub(crate) fn k_fold(&self, folds: usize, seed: u64) -> Result<Vec<Split>, LearnError> {
         /// Spreading every class over two folds is a colouring problem, which one greedy pass can
         /// miss when groups are few. Other orders then soon find a way, if there is one.
         const ATTEMPTS: usize = 50;

@@ -2,7 +2,9 @@
 
 mod calibration;
 mod curation;
+mod features;
 mod intervals;
+mod learners;
 mod scores;
 mod splits;
 
