@@ -14,6 +14,7 @@
 //! # Ok::<(), bactolens_core::Error>(())
 //! ```
 
+mod cube;
 mod dataset;
 mod learning;
 mod memory;
@@ -25,6 +26,7 @@ mod spectrum;
 mod stack;
 mod trap_movie;
 
+pub use cube::{Cube, CubeInfo, MemoryCube};
 pub use dataset::{Dataset, DatasetError, Samples};
 pub use learning::{Classifier, Described, Describer, Features, Learner, Prediction};
 pub use memory::MemoryStack;

@@ -48,7 +48,8 @@ impl SavitzkyGolay {
         for (band, value) in values.iter_mut().enumerate() {
             let (bands, weights) = self.taps(band, source.len());
             let terms = source[bands].iter().zip(weights);
-            *value = terms.map(|(&y, &weight)| f64::from(y) * f64::from(weight)).sum::<f64>() as f32;
+            *value =
+                terms.map(|(&y, &weight)| f64::from(y) * f64::from(weight)).sum::<f64>() as f32;
         }
     }
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use bactolens_core::Stack;
 use image::ImageFormat;
 
+use crate::envi::{EnviFile, envi_header_of};
 use crate::error::{At, Cause, Result};
 use crate::photo::Photo;
 use crate::tiff;
@@ -30,7 +31,7 @@ pub(crate) trait Container: Send + Sync {
     }
 }
 
-const READ: &str = "TIFF, OME-TIFF, PNG and JPEG";
+const READ: &str = "TIFF, OME-TIFF, PNG, JPEG and ENVI";
 
 /// The extension in lower case and in its shorter spelling.
 pub(crate) fn extension(path: &Path) -> String {
@@ -48,14 +49,13 @@ pub(crate) fn without_reader(path: &Path) -> Option<&'static str> {
         "czi" => "Zeiss CZI",
         "lif" => "Leica LIF",
         "zarr" => "OME-Zarr",
-        "hdr" | "bil" | "bip" | "bsq" => "ENVI",
         _ => return None,
     })
 }
 
 /// Whether the extension is that of an image, readable or not.
 pub(crate) fn is_image(path: &Path) -> bool {
-    matches!(extension(path).as_str(), "tif" | "btf" | "tf8" | "stk" | "png" | "jpg")
+    matches!(extension(path).as_str(), "tif" | "btf" | "tf8" | "stk" | "png" | "jpg" | "hdr")
         || without_reader(path).is_some()
 }
 
@@ -70,7 +70,8 @@ pub(crate) fn open(path: &Path) -> Result<Arc<dyn Container>> {
         [0x89, b'P', b'N', b'G', ..] => return Ok(Arc::new(Photo::open(path, ImageFormat::Png)?)),
         [0xff, 0xd8, 0xff, ..] => return Ok(Arc::new(Photo::open(path, ImageFormat::Jpeg)?)),
         _ if extension(path) == "ome" => return tiff::open_companion(path),
-        _ => match without_reader(path).or_else(|| without_reader(&header_beside(path)?)) {
+        _ if envi_header_of(path).is_some() => return Ok(Arc::new(EnviFile::open(path)?)),
+        _ => match without_reader(path) {
             Some(format) => {
                 Cause::Unsupported(format!("{format}; export it as OME-TIFF ({READ} are read)"))
             }
@@ -79,11 +80,6 @@ pub(crate) fn open(path: &Path) -> Result<Arc<dyn Container>> {
         },
     };
     Err(cause.at(path))
-}
-
-/// The ENVI header that describes a file of bare samples.
-fn header_beside(path: &Path) -> Option<PathBuf> {
-    Some(path.with_extension("hdr")).filter(|header| header.is_file())
 }
 
 /// The channel names of a colour image.

@@ -20,6 +20,7 @@
 //! ```
 
 mod corrections;
+mod envi;
 mod error;
 mod folder;
 mod format;
@@ -33,8 +34,12 @@ mod tiff;
 mod write;
 
 pub use corrections::{DISCARD, correct_listing};
+pub use envi::{
+    DataType, Envi, EnviHeader, Interleave, Reference, envi_header_of, find_cubes, find_reference,
+    write_envi,
+};
 pub use error::{Cause, Error, Result};
 pub use input::{Input, open, open_all};
 pub use listing::{Entry, read_listing};
-pub use table::{Row, Table, TableWriter, write_table};
+pub use table::{Columns, Labelling, Row, SpectraTable, Table, TableWriter, write_table};
 pub use write::{OmeTiffWriter, PendingFile, convert, write_stack, write_whole};

@@ -46,7 +46,7 @@ pub(crate) fn spelling(name: &str) -> String {
     name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
-fn unify<'a>(names: impl Iterator<Item = &'a mut String>) {
+pub(crate) fn unify<'a>(names: impl Iterator<Item = &'a mut String>) {
     let mut spellings = HashMap::new();
     for name in names {
         *name = spellings.entry(spelling(name)).or_insert_with(|| name.trim().to_owned()).clone();

@@ -13,7 +13,7 @@ use bactolens_core::Stack;
 
 use self::group::{Group, Member, gather, group};
 use self::series::Series;
-pub(crate) use self::walk::{find_images, natural_key};
+pub(crate) use self::walk::{find_images, is_clutter, natural_key};
 use crate::error::{Cause, Error, Result};
 use crate::format::{self, Container};
 

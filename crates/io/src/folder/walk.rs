@@ -30,7 +30,7 @@ pub(crate) fn sort_naturally(paths: &mut [PathBuf]) {
 }
 
 /// Whether a file or folder is one that operating systems and microscopes leave beside the data.
-fn is_clutter(path: &Path) -> bool {
+pub(crate) fn is_clutter(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     name.starts_with(['.', '$'])
         || ["__macosx", "@eadir", "system volume information"].contains(&&*name)

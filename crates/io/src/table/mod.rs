@@ -1,11 +1,14 @@
 //! CSV tables, in and out.
 
 mod read;
+mod spectra;
 mod write;
 
 use std::borrow::Cow;
 
+pub(crate) use self::read::parse_number;
 pub use self::read::{Row, Table};
+pub use self::spectra::{Columns, Labelling, SpectraTable};
 pub use self::write::{TableWriter, write_table};
 
 /// Whether a spreadsheet would evaluate this text, were it not for any apostrophes before it.

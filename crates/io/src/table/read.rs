@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use super::unguard;
 use crate::error::{At, Cause, Error, Result, fail};
 
-const DELIMITERS: [u8; 4] = *b",;\t|";
+pub(super) const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many rows may stand above the header.
-const TITLE_ROWS: usize = 100;
+pub(super) const TITLE_ROWS: usize = 100;
 
 /// A table of UTF-8 text whose cells are separated by commas, semicolons, tabs or bars.
 ///
@@ -24,16 +24,17 @@ pub struct Table {
 }
 
 #[derive(Debug)]
-struct Record {
-    line: u64,
-    cells: Vec<String>,
+pub(super) struct Record {
+    pub(super) line: u64,
+    pub(super) cells: Vec<String>,
     /// Whether a quote opens a cell and nothing closes it.
     runs_on: bool,
+    delimiter: u8,
 }
 
 /// Which marks a table uses in numbers where they can only be decimal.
-#[derive(Debug)]
-struct Marks {
+#[derive(Debug, Default)]
+pub(super) struct Marks {
     comma: bool,
     point: bool,
 }
@@ -46,13 +47,13 @@ pub struct Row<'a> {
 }
 
 /// A column's name in lower case, with underscores between its words.
-fn normalise(name: &str) -> String {
+pub(super) fn normalise(name: &str) -> String {
     let words = name.split(|letter: char| letter.is_whitespace() || "_-#\u{feff}".contains(letter));
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_").to_lowercase()
 }
 
 /// The records that are not empty.
-fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> {
+pub(super) fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> {
     let mut reader = csv::ReaderBuilder::new()
         .delimiter(delimiter)
         .has_headers(false)
@@ -69,8 +70,8 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> {
         let blank = raw.iter().take_while(|&&byte| byte == b'\n').count() as u64;
         let quotes = raw.iter().filter(|&&byte| byte == b'"').count();
         let runs_on = quotes % 2 == 1 && record.iter().any(|cell| cell.contains('\n'));
-        let found =
-            Record { line: line + blank, cells: record.iter().map(clean).collect(), runs_on };
+        let cells = record.iter().map(clean).collect();
+        let found = Record { line: line + blank, cells, runs_on, delimiter };
         (start, line) = (end, line + breaks(raw));
         Some(found)
     });
@@ -89,7 +90,23 @@ impl Record {
         self.cells.iter().map(|cell| normalise(cell)).collect()
     }
 
-    fn fault(&self, problem: String) -> Cause {
+    /// Checks that the record is whole, and fits under a header of this many cells.
+    pub(super) fn check(&self, width: usize) -> Result<(), Cause> {
+        let filled = self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |at| at + 1);
+        if self.runs_on {
+            Err(self.fault("a quote is opened and never closed".into()))
+        } else if filled > width {
+            Err(self.fault(format!(
+                "the row has {filled} cells, but the header {width}; put quotes around a cell \
+                 that holds {:?}",
+                char::from(self.delimiter)
+            )))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn fault(&self, problem: String) -> Cause {
         Cause::Line { line: self.line, problem }
     }
 }
@@ -104,51 +121,59 @@ fn may_group(number: &str, mark: char) -> bool {
     })
 }
 
-fn parse_number(text: &str) -> Option<f64> {
+pub(crate) fn parse_number(text: &str) -> Option<f64> {
     text.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+impl Marks {
+    pub(super) fn of(records: &[Record]) -> Self {
+        let is_decimal = |mark: char| {
+            let mut cells = records.iter().flat_map(|record| &record.cells);
+            cells.any(|c| c.contains(mark) && !may_group(c, mark) && parse_number(c).is_some())
+        };
+        Self { comma: is_decimal(','), point: is_decimal('.') }
+    }
+
+    /// A cell's number, or what is wrong with it.
+    pub(super) fn number(&self, text: &str) -> Result<f64, String> {
+        if may_group(text, if self.comma && !self.point { '.' } else { ',' }) {
+            return Err(format!(
+                "{text} may be a fraction or thousands; write numbers without a thousands mark \
+                 and with a decimal point"
+            ));
+        }
+        parse_number(text).ok_or_else(|| format!("{text:?} is not a number"))
+    }
+}
+
+/// A table's text, with every line ending in a line feed.
+pub(super) fn read_text(path: &Path) -> Result<String, Cause> {
+    let text = fs::read_to_string(path).map_err(|error| match error.kind() {
+        ErrorKind::InvalidData => {
+            Cause::Unsupported("a table that is not UTF-8 text; save it as CSV UTF-8".into())
+        }
+        _ => error.into(),
+    });
+    Ok(text?.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 impl Table {
     /// Reads a table. Its header is the first row that names all the `required` columns.
     pub fn read(path: impl AsRef<Path>, required: &[&str]) -> Result<Self> {
         let path = path.as_ref();
-        let text = fs::read_to_string(path).map_err(|error| match error.kind() {
-            ErrorKind::InvalidData => {
-                Cause::Unsupported("a table that is not UTF-8 text; save it as CSV UTF-8".into())
-            }
-            _ => error.into(),
-        });
-        text.and_then(|text| Self::parse(path, &text, required)).at(path)
+        read_text(path).and_then(|text| Self::parse(path, &text, required)).at(path)
     }
 
     fn parse(path: &Path, text: &str, required: &[&str]) -> Result<Self, Cause> {
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let (delimiter, header_line) = find_header(&text, required)?;
-        let mut rows = records(&text, delimiter).skip_while(|record| record.line < header_line);
+        let (delimiter, header_line) = find_header(text, required)?;
+        let mut rows = records(text, delimiter).skip_while(|record| record.line < header_line);
         let columns = rows.next().map(|header| header.names()).unwrap_or_default();
         let is_header = |record: &Record| {
             record.cells.iter().map(|cell| normalise(cell)).eq(columns.iter().cloned())
         };
         let records: Vec<_> = rows.filter(|record| !is_header(record)).collect();
-        for record in &records {
-            let filled =
-                record.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |at| at + 1);
-            if record.runs_on {
-                return Err(record.fault("a quote is opened and never closed".into()));
-            } else if filled > columns.len() {
-                return Err(record.fault(format!(
-                    "the row has {filled} cells, but the header {}; put quotes around a cell \
-                     that holds {:?}",
-                    columns.len(),
-                    char::from(delimiter)
-                )));
-            }
-        }
-        let is_decimal = |mark: char| {
-            let mut cells = records.iter().flat_map(|record| &record.cells);
-            cells.any(|c| c.contains(mark) && !may_group(c, mark) && parse_number(c).is_some())
-        };
-        let marks = Marks { comma: is_decimal(','), point: is_decimal('.') };
+        records.iter().try_for_each(|record| record.check(columns.len()))?;
+        let marks = Marks::of(&records);
         Ok(Self { path: path.to_owned(), columns, records, marks })
     }
 
@@ -182,9 +207,7 @@ fn find_header(text: &str, required: &[&str]) -> Result<(u8, u64), Cause> {
     if let Some(name) = names.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
         return Err(header.fault(format!("the header has the column {name:?} twice")));
     }
-    if header.runs_on {
-        return Err(header.fault("a quote is opened and never closed".into()));
-    }
+    header.check(names.len())?;
     Ok((delimiter, header.line))
 }
 
@@ -212,15 +235,8 @@ impl<'a> Row<'a> {
     /// decimal points; in such a table, `1.234` is.
     pub fn number(self, column: &str) -> Result<Option<f64>> {
         let Some(text) = self.text(column) else { return Ok(None) };
-        let Marks { comma, point } = self.table.marks;
-        if may_group(text, if comma && !point { '.' } else { ',' }) {
-            return Err(self.error(format!(
-                "{column} {text} may be a fraction or thousands; write numbers without a \
-                 thousands mark and with a decimal point"
-            )));
-        }
-        let not_a_number = || self.error(format!("{column} {text:?} is not a number"));
-        parse_number(text).map(Some).ok_or_else(not_a_number)
+        let number = self.table.marks.number(text);
+        number.map(Some).map_err(|problem| self.error(format!("{column} {problem}")))
     }
 
     /// A cell's whole number from 0 up, also if it is written as `3.0`.

@@ -84,8 +84,7 @@ fn pages_in_a_loop_are_refused() {
 fn other_formats_are_named() {
     let folder = Folder::new();
     folder.put("d.zarr/zarr.json", "{}");
-    for (name, format) in [("a.ND2", "ND2"), ("b.czi", "CZI"), ("c.hdr", "ENVI"), ("c.raw", "ENVI")]
-    {
+    for (name, format) in [("a.ND2", "ND2"), ("b.czi", "CZI")] {
         let path = folder.put(name, "some other content");
         assert_fails(bactolens_io::open(path), &[name, "not supported", format]);
     }

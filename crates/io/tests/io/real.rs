@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use crate::support::{Folder, assert_fails, read_all};
 
-fn data(path: &str) -> PathBuf {
+pub fn data(path: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("BACTOLENS_DATA").expect("BACTOLENS_DATA is set")).join(path)
 }
 
