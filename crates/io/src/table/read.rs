@@ -8,6 +8,8 @@ use super::unguard;
 use crate::error::{At, Cause, Error, Result, fail};
 
 pub(super) const DELIMITERS: [u8; 4] = *b",;\t|";
+/// What R, NumPy and spreadsheets write for a number that is not known.
+const ABSENT: [&str; 4] = ["NA", "NaN", "N/A", "#N/A"];
 /// How many rows may stand above the header.
 pub(super) const TITLE_ROWS: usize = 100;
 
@@ -229,12 +231,13 @@ impl<'a> Row<'a> {
         self.record.cells.get(place).map(String::as_str).filter(|cell| !cell.is_empty())
     }
 
-    /// A cell's number, with a decimal point or comma.
+    /// A cell's number, with a decimal point or comma, or `None` if it is empty, `NA` or `NaN`.
     ///
     /// `1,234` is refused unless other numbers show that the table has decimal commas and no
     /// decimal points; in such a table, `1.234` is.
     pub fn number(self, column: &str) -> Result<Option<f64>> {
-        let Some(text) = self.text(column) else { return Ok(None) };
+        let is_absent = |text: &str| ABSENT.iter().any(|word| word.eq_ignore_ascii_case(text));
+        let Some(text) = self.text(column).filter(|text| !is_absent(text)) else { return Ok(None) };
         let number = self.table.marks.number(text);
         number.map(Some).map_err(|problem| self.error(format!("{column} {problem}")))
     }

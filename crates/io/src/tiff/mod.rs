@@ -45,14 +45,17 @@ struct Metadata {
     name: Option<String>,
     calibration: Calibration,
     channel_names: Vec<String>,
+    /// Whether the samples of a pixel are time points and not colours.
+    samples_are_frames: bool,
 }
 
-/// Pages along axes. The samples of a page's pixels are consecutive channels.
+/// Pages along axes. The samples of a page's pixels are consecutive channels or frames.
 struct TiffStack {
     info: StackInfo,
     axes: Axes,
     pages: Vec<Page>,
-    samples: usize,
+    frames_per_page: usize,
+    channels_per_page: usize,
 }
 
 impl TiffStack {
@@ -65,16 +68,18 @@ impl TiffStack {
             return Err(Cause::Mismatch(text).at(&page.path));
         }
         let Geometry { rows, cols, samples, sample_type } = first;
-        let channels = axes.channels * samples;
-        let shape = Shape { frames: axes.frames, channels, slices: axes.slices, rows, cols };
-        let Metadata { name, calibration, channel_names } = metadata;
+        let Metadata { name, calibration, channel_names, samples_are_frames } = metadata;
+        let (frames_per_page, channels_per_page) =
+            if samples_are_frames { (samples, 1) } else { (1, samples) };
+        let (frames, channels) = (axes.frames * frames_per_page, axes.channels * channels_per_page);
+        let shape = Shape { frames, channels, slices: axes.slices, rows, cols };
         let channel_names = match channel_names {
             names if names.len() == channels => names,
-            _ if pages[0].is_colour && channels == 3 => colour_names(),
+            _ if pages[0].is_colour && channels_per_page == 3 && channels == 3 => colour_names(),
             _ => Vec::new(),
         };
         let info = StackInfo { name, shape, sample_type, calibration, channel_names };
-        Ok(Self { info, axes, pages, samples })
+        Ok(Self { info, axes, pages, frames_per_page, channels_per_page })
     }
 }
 
@@ -85,8 +90,11 @@ impl Stack for TiffStack {
 
     fn region(&self, index: PlaneIndex, region: Region) -> bactolens_core::Result<Plane> {
         self.info.shape.check(index, region)?;
-        let (channel, sample) = (index.channel / self.samples, index.channel % self.samples);
-        let page = &self.pages[self.axes.page(PlaneIndex { channel, ..index })];
+        let (frames, channels) = (self.frames_per_page, self.channels_per_page);
+        let outer =
+            PlaneIndex { frame: index.frame / frames, channel: index.channel / channels, ..index };
+        let page = &self.pages[self.axes.page(outer)];
+        let sample = index.frame % frames + index.channel % channels;
         Ok(pixels::read_region(page, sample, region).at(&page.path)?)
     }
 }

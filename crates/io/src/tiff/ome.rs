@@ -106,6 +106,7 @@ fn image(node: Node, own_uuid: Option<&str>) -> Result<Image, Cause> {
                 frame_interval_s: frame_interval_s(pixels),
             },
             channel_names: complete_names(children(pixels, "Channel").map(name).collect()),
+            samples_are_frames: false,
         },
         frames: size("SizeT")?,
         channels: size("SizeC")?,

@@ -30,7 +30,7 @@ impl Single {
         let shaped = descriptions.iter().find_map(|text| serde_json::from_str::<Shaped>(text).ok());
         let side = |tag| tags.rational(tag).map(|per_unit| per_unit.map(f64::recip));
         let (width, height) = (side(tag::X_RESOLUTION)?, side(tag::Y_RESOLUTION)?);
-        let axes = match (&imagej, shaped, tags.count(tag::METAMORPH_PLANES)) {
+        let axes = match (&imagej, &shaped, tags.count(tag::METAMORPH_PLANES)) {
             (Some(imagej), ..) => imagej.axes(width)?,
             (_, Some(shaped), _) => shaped.axes(tags)?,
             (.., Some(planes)) => Some(Axes::time_lapse(planes as usize)?),
@@ -49,6 +49,8 @@ impl Single {
             name: None,
             calibration: Calibration { pixel_size_um, frame_interval_s },
             channel_names: axes.map_or(Ok(Vec::new()), |axes| imagej::channel_names(tags, axes))?,
+            // tifffile stores a movie of three or four frames as one colour image.
+            samples_are_frames: shaped.is_some_and(|shaped| shaped.axes.as_deref() == Some("TYX")),
         };
         Ok(Self { path: path.to_owned(), file_length: tags.file.length, axes, metadata })
     }

@@ -37,8 +37,7 @@ fn folders_give_the_class_and_the_experiment() {
 fn a_table_finds_its_files_and_unifies_its_labels() {
     let folder = Folder::new();
     let file = folder.put("stacks/a.tif", "");
-    let text =
-        "Path;Label;Group;Position;Trap\nstacks\\a.tif; E. coli ;x;2;3,0\nCargo.toml;e. COLI;;;\n";
+    let text = "Path;Label;Group;Position;Trap\nstacks\\a.tif; E. coli ;x;2;3,0\nCargo.toml;e.\u{a0}COLI;;NA;\n";
     let first = Entry {
         path: file,
         label: "E. coli".into(),

@@ -58,6 +58,16 @@ fn plain_pages_and_slices_are_frames_unless_they_have_a_depth() {
 }
 
 #[test]
+fn a_movie_that_tifffile_stored_as_colours_is_a_movie() {
+    let page = Page::marked(0).with(262, 2).with(277, 3).with(284, 2);
+    let page = page.chunks((0..3).map(|mark| vec![mark; 6]).collect());
+    let folder = Folder::new();
+    let stack =
+        folder.stack(tiff(&[page.described(r#"{"shape": [3, 2, 3], "axes": "TYX"}"#)])).unwrap();
+    assert_eq!((stack.info().shape.frames, marks(&*stack)), (3, vec![0, 1, 2]));
+}
+
+#[test]
 fn axes_that_do_not_account_for_the_pages_are_refused() {
     let folder = Folder::new();
     for (description, cause) in [
