@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use bactolens_core::{Source, Stack, StackError};
+use bactolens_core::{
+    Calibration, Plane, PlaneIndex, Region, Source, Stack, StackError, StackInfo,
+};
 
 use crate::error::{Cause, Result};
 use crate::folder::{self, Position, natural_key};
@@ -11,6 +13,7 @@ use crate::format;
 /// The positions in some files and folders. It keeps no file open.
 pub struct Input {
     positions: Vec<Position>,
+    calibration: Calibration,
 }
 
 /// Opens an image file, or all the images in a folder and its subfolders, without reading pixels.
@@ -24,7 +27,7 @@ pub fn open(path: impl AsRef<Path>) -> Result<Input> {
     } else {
         Position::all_in(path, &format::open(path)?)
     };
-    Ok(Input { positions })
+    Ok(Input { positions, calibration: Calibration::default() })
 }
 
 /// Opens several files and folders as one source, in the natural order of their paths.
@@ -46,7 +49,7 @@ pub fn open_all(paths: &[impl AsRef<Path>]) -> Result<Input> {
         positions.extend(folder::positions_in(path).unwrap_or_else(|error| vec![error.into()]));
     }
     positions.sort_by_cached_key(|position| natural_key(&position.order));
-    Ok(Input { positions })
+    Ok(Input { positions, calibration: Calibration::default() })
 }
 
 fn is_folder(path: &Path) -> bool {
@@ -54,6 +57,11 @@ fn is_folder(path: &Path) -> bool {
 }
 
 impl Input {
+    /// States a pixel size or frame interval, in place of what the files say or leave unsaid.
+    pub fn with_calibration(self, calibration: Calibration) -> Self {
+        Self { calibration, ..self }
+    }
+
     /// Where a position comes from, spelt as it was given: its file, or the folder of its files.
     /// For files that were given one by one, it is the first of them.
     pub fn path(&self, position: usize) -> Option<&Path> {
@@ -63,7 +71,10 @@ impl Input {
     /// Like [`Source::position`], but the stack may outlive the input.
     pub fn stack(&self, index: usize) -> bactolens_core::Result<Box<dyn Stack>> {
         let absent = StackError::NoSuchPosition { index, positions: self.positions.len() };
-        Ok(self.positions.get(index).ok_or(absent)?.open()?)
+        let stack = self.positions.get(index).ok_or(absent)?.open()?;
+        let calibration = self.calibration.or(stack.info().calibration);
+        let info = StackInfo { calibration, ..stack.info().clone() };
+        Ok(Box::new(Calibrated { info, stack }))
     }
 }
 
@@ -74,5 +85,21 @@ impl Source for Input {
 
     fn position(&self, index: usize) -> bactolens_core::Result<Box<dyn Stack + '_>> {
         self.stack(index)
+    }
+}
+
+/// A stack with the calibration of its input.
+struct Calibrated {
+    info: StackInfo,
+    stack: Box<dyn Stack>,
+}
+
+impl Stack for Calibrated {
+    fn info(&self) -> &StackInfo {
+        &self.info
+    }
+
+    fn region(&self, index: PlaneIndex, region: Region) -> bactolens_core::Result<Plane> {
+        self.stack.region(index, region)
     }
 }

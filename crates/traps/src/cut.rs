@@ -59,6 +59,11 @@ impl Survey {
         window
     }
 
+    /// The plane of a frame in which the traps are followed and measured.
+    pub fn plane_index(&self, stack: &dyn Stack, frame: usize) -> PlaneIndex {
+        focal_plane(stack, frame, self.channel)
+    }
+
     /// The corners of a trap's crop in a raw frame.
     ///
     /// # Panics
@@ -153,7 +158,7 @@ impl Survey {
             let frame = index.frame;
             let region = self.footprint(&self.traps[traps.clone()], frame, shape);
             let raw = stack.region(index, region)?;
-            let measured = index == focal_plane(stack, frame, self.channel);
+            let measured = index == self.plane_index(stack, frame);
             let cut_trap = |number: usize| {
                 let trap = &self.traps[number];
                 let seen = self.in_view(trap, frame, shape);

@@ -76,8 +76,7 @@ impl Survey {
             .iter()
             .map(|trap| Mutex::new(Array3::zeros((count, trap.crop_rows, trap.crop_cols))))
             .collect();
-        let planes: Vec<_> =
-            (0..count).map(|frame| focal_plane(stack, frame, self.channel)).collect();
+        let planes: Vec<_> = (0..count).map(|frame| self.plane_index(stack, frame)).collect();
         let growth = self.cut_some(stack, traps.clone(), &planes, &Silent, |cut| {
             let mut frames =
                 movies[cut.trap - traps.start].lock().unwrap_or_else(PoisonError::into_inner);

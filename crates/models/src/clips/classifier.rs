@@ -11,7 +11,7 @@ use super::appearance::appearance;
 use super::familiarity::Familiarity;
 use super::reader::Reader;
 use super::scale::{CONTRAST, Scale};
-use super::{ClipRecipe, Resampling};
+use super::{ClipRecipe, Resampling, TrapProblem};
 use crate::Network;
 use crate::training::Epoch;
 
@@ -67,9 +67,10 @@ impl ClipClassifier {
         })
     }
 
-    /// How a trap is brought to that scale.
-    pub fn resampling(&self, trap: &TrapMovie) -> Resampling {
-        self.reader.scale.resampling(trap)
+    /// How a trap is brought to that scale, or why it cannot be.
+    pub fn resampling(&self, trap: &TrapMovie) -> Result<Resampling, TrapProblem> {
+        self.reader.scale.view(trap)?;
+        Ok(self.reader.scale.resampling(trap))
     }
 
     /// The same classifier, running on another device.

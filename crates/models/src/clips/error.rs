@@ -3,20 +3,12 @@
 use bactolens_imaging::augment::AugmentationError;
 use bactolens_imaging::resize::ResizeError;
 
-use super::ClipRecipe;
 use crate::training::SettingError;
 
 /// A problem with a recipe or with the traps given to it.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum ClipError {
-    #[error(
-        "there is no recipe named `{0}`: expected one of {names}",
-        names = ClipRecipe::names().collect::<Vec<_>>().join(", ")
-    )]
-    UnknownRecipe(String),
-    #[error("the recipe is not valid: {0}")]
-    Toml(#[from] toml::de::Error),
     #[error(transparent)]
     Setting(#[from] SettingError),
     #[error(transparent)]

@@ -8,7 +8,8 @@
 //! use bactolens_models::clips::{ClipLearner, ClipRecipe};
 //!
 //! # fn run(labelled: Dataset<TrapMovie>, new: Vec<TrapMovie>) -> bactolens_core::Result<()> {
-//! let recipe = ClipRecipe::from_toml("training.seed = 7")?;
+//! let mut recipe = ClipRecipe::default();
+//! recipe.training.seed = 7;
 //! let learner = ClipLearner::new(recipe, &DeviceChoice::Auto.open()?)?;
 //! let classifier = learner.fit(&labelled, &Silent)?;
 //! for prediction in classifier.predict(&new)? {

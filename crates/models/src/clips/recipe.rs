@@ -1,11 +1,10 @@
-//! All that decides a clip classifier, as a value that reads and prints as TOML.
+//! All that decides a clip classifier.
 
 use bactolens_core::TileSize;
 use bactolens_imaging::augment::Augmentation;
 use bactolens_learn::Sampling;
 use bactolens_store::Section;
 use serde::{Deserialize, Serialize};
-use toml::{Table, Value};
 
 use super::ClipError;
 use super::builtin::{RECIPES, traps_small};
@@ -62,27 +61,8 @@ impl ClipRecipe {
     }
 
     /// The built-in recipe of this name.
-    pub fn builtin(name: &str) -> Result<Self, ClipError> {
-        let known = RECIPES.iter().find(|(known, _)| *known == name);
-        known.map(|(_, make)| make()).ok_or_else(|| ClipError::UnknownRecipe(name.to_owned()))
-    }
-
-    /// Reads and [checks](Self::check) a recipe. A key that is left out has the default recipe's
-    /// value, and an unknown key is an error.
-    pub fn from_toml(text: &str) -> Result<Self, ClipError> {
-        let mut table = Self::default().to_toml().parse()?;
-        overlay(&mut table, text.parse()?);
-        let recipe: Self = table.try_into()?;
-        recipe.check()?;
-        Ok(recipe)
-    }
-
-    /// Every key and its value.
-    ///
-    /// # Panics
-    /// If the path in `weights` is not Unicode.
-    pub fn to_toml(&self) -> String {
-        toml::to_string(self).expect("a recipe holds only numbers, names and tables")
+    pub fn builtin(name: &str) -> Option<Self> {
+        RECIPES.iter().find(|(known, _)| *known == name).map(|(_, make)| make())
     }
 
     /// Names the first setting that cannot work.
@@ -115,15 +95,5 @@ impl ClipRecipe {
         let Clips { frames, tile, .. } = self.clips;
         let size = [frames, tile.rows, tile.cols][usize::from(!self.is_video())..].to_vec();
         NetworkSpec { architecture: self.network, channels: 1, classes, size }
-    }
-}
-
-/// Writes `changes` over `table`, key by key.
-fn overlay(table: &mut Table, changes: Table) {
-    for (key, change) in changes {
-        match (table.get_mut(&key), change) {
-            (Some(Value::Table(inner)), Value::Table(changes)) => overlay(inner, changes),
-            (_, change) => drop(table.insert(key, change)),
-        }
     }
 }

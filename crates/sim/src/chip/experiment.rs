@@ -119,7 +119,7 @@ impl Experiment {
         let Layout { rows, cols, .. } = self.layout;
         let channels = 1 + usize::from(fluorescence);
         StackInfo {
-            name: None,
+            name: Some(format!("simulated chip {}", self.seed.0)),
             shape: Shape { frames, channels, slices: 1, rows, cols },
             sample_type: SampleType::U16,
             calibration: Calibration {

@@ -107,7 +107,7 @@ impl Anchor {
         });
         let padded = image.slice(s![rows.start - 1..rows.end + 1, cols.start - 1..cols.end + 1]);
         let masked = |values: ArrayView2<'_, f32>| {
-            (&values.slice(s![1..-1, 1..-1]) * &mask).into_iter().collect()
+            (&values.slice(s![1..=mask.nrows(), 1..=mask.ncols()]) * &mask).into_iter().collect()
         };
         let level = padded.mean()?;
         Some(Self {

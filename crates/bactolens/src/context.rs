@@ -1,0 +1,49 @@
+//! What every pipeline takes besides its own arguments.
+
+use std::path::Path;
+
+use bactolens_core::{Calibration, Progress, Result, Silent};
+use bactolens_io::Input;
+use bactolens_models::DeviceChoice;
+
+use crate::Error;
+
+/// What every pipeline takes besides its own arguments. The default is silent and safe.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    /// Hears how the work goes.
+    pub progress: &'a dyn Progress,
+    /// Where networks run.
+    pub device: DeviceChoice,
+    /// Takes the place of the pixel size or frame interval that the images state.
+    pub calibration: Calibration,
+    /// Whether files that another run wrote may be replaced.
+    pub overwrite: bool,
+}
+
+impl Default for Context<'_> {
+    fn default() -> Self {
+        Self {
+            progress: &Silent,
+            device: DeviceChoice::default(),
+            calibration: Calibration::default(),
+            overwrite: false,
+        }
+    }
+}
+
+impl Context<'_> {
+    /// Opens images at the calibration that was asked for.
+    pub(crate) fn open(&self, paths: &[impl AsRef<Path>]) -> Result<Input> {
+        Ok(bactolens_io::open_all(paths)?.with_calibration(self.calibration))
+    }
+
+    /// Fails if writing to `path` would replace something unasked.
+    pub(crate) fn check_free(&self, path: &Path) -> Result<(), Error> {
+        let is_empty_folder = path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        if self.overwrite || !path.exists() || is_empty_folder {
+            return Ok(());
+        }
+        Err(Error::Exists(path.to_owned()))
+    }
+}

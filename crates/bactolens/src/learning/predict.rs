@@ -1,0 +1,36 @@
+//! Using a model on raw inputs.
+
+use std::path::Path;
+
+use bactolens_core::{Classifier, Result};
+use bactolens_learn::UNKNOWN;
+use bactolens_report::{Block, Width, bar_chart};
+use bactolens_store::{ModelFile, Provenance};
+
+use super::{Kind, PREDICTIONS, Predictions};
+use crate::run::{Run, counted};
+
+pub(super) fn predict<K: Kind>(file: &ModelFile, inputs: &[&Path], run: &mut Run) -> Result<()> {
+    let model = K::load(file, run.context)?;
+    if file.get().is_ok_and(|provenance: Provenance| provenance.simulated) {
+        run.warn("The model was trained on simulated data, so it cannot identify real bacteria.");
+    }
+    model.calibrator.notes.iter().for_each(|note| run.warn(note));
+
+    let place = [K::PLACE, K::FOUND].concat();
+    let mut predictions = Predictions::create(&run.path(PREDICTIONS), &place, model.classes())?;
+    let first_section = run.sections();
+    K::answer(&model, inputs, &mut predictions, run)?;
+    let (counts, table) = predictions.finish()?;
+
+    let labels = model.classes().iter().map(String::as_str).chain([UNKNOWN]);
+    let bars: Vec<(&str, f64)> = labels.zip(counts.iter().map(|&count| count as f64)).collect();
+    run.say(format!("Named {}:", counted(counts.iter().sum(), K::NOUN)));
+    for (label, count) in bars.iter().filter(|(_, count)| *count > 0.0) {
+        run.say(format!("  {label:23} {count}"));
+    }
+    let chart = bar_chart(&format!("The number of {}s with each label", K::NOUN), bars);
+    let table = Block::collapsed("Each answer", [table.also_in(PREDICTIONS).into()]);
+    run.insert_section(first_section, "Labels", [Block::grid(Width::Half, [chart]), table]);
+    Ok(())
+}

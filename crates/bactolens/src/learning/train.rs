@@ -1,0 +1,66 @@
+//! From labelled samples to a model file.
+
+use std::path::Path;
+
+use bactolens_core::{Learner, Result, Samples};
+use bactolens_store::{ModelFile, Provenance, Stored};
+use sha2::{Digest, Sha256};
+
+use super::seen::Seen;
+use super::{Kind, Labelled};
+use crate::run::counted;
+use crate::{Context, Data, Error, Outcome};
+
+/// A digest of the data's path and the recipe, by which the same command knows its own model.
+#[derive(PartialEq, serde::Serialize, serde::Deserialize)]
+struct Command(String);
+
+impl bactolens_store::Section for Command {
+    const NAME: &'static str = "command";
+}
+
+pub(super) fn train<K: Kind>(
+    recipe: &K,
+    data: &Data,
+    model: &Path,
+    context: &Context,
+) -> Result<Outcome> {
+    if model.is_dir() {
+        return Err(Error::at(model, "this is a folder; name the model's file").into());
+    }
+    let asked = format!("{}\n{}", data.path.display(), recipe.clone().into_recipe().to_toml());
+    let command = Command(Sha256::digest(asked)[..8].iter().map(|b| format!("{b:02x}")).collect());
+    if !ModelFile::open(model).and_then(|file| file.get()).is_ok_and(|it: Command| it == command) {
+        context.check_free(model)?;
+    }
+    // A folder that cannot be written must not come to light after hours of training.
+    drop(bactolens_io::PendingFile::create(model)?);
+
+    let checkpoints = model.with_file_name(".bactolens-checkpoints");
+    let learner = recipe.learner(context.device.open()?, Some(checkpoints))?;
+    let Labelled { dataset, grouping, simulated, failures, .. } = K::labelled(data, context)?;
+    failures.iter().for_each(|failure| context.progress.note(&format!("Left out: {failure}")));
+    let fitted = learner.fit(&dataset, context.progress)?;
+
+    let mut file = ModelFile::new(K::SAMPLE);
+    fitted.save(&mut file)?;
+    file.put(&command)?;
+    file.put(&Seen::of::<K>(&dataset)?)?;
+    file.put(&Provenance {
+        release: env!("CARGO_PKG_VERSION").to_owned(),
+        // Not the whole path, which would travel with the model.
+        data: data.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        samples: dataset.count(),
+        simulated,
+    })?;
+    file.write(model)?;
+
+    let summary = format!(
+        "Trained on {} of {} classes{}, with {} held out by {grouping} for calibration.",
+        counted(dataset.count(), K::NOUN),
+        dataset.classes().len(),
+        if simulated { " (simulated)" } else { "" },
+        fitted.calibrator.samples,
+    );
+    Ok(Outcome { summary: vec![summary], failures, main_file: Some(model.to_owned()) })
+}

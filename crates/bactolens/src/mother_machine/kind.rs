@@ -1,0 +1,85 @@
+//! Trap movies as a kind of sample.
+
+use std::path::{Path, PathBuf};
+
+use bactolens_core::{Classifier, Learner, Result, TrapMovie};
+use bactolens_learn::{Calibrated, Calibrating};
+use bactolens_models::burn::tensor::Device;
+use bactolens_models::clips::{ClipClassifier, ClipLearner, ClipRecipe};
+use bactolens_store::SampleKind;
+
+use super::dataset::labelled_traps;
+use super::predict::answer_traps;
+use crate::learning::{Kind, Labelled, Place, Predictions};
+use crate::run::Run;
+use crate::{Context, Data, Recipe};
+
+/// Where a trap is. A stack from another program has no numbers.
+pub(super) fn place(input: &Path, position: Option<usize>, trap: Option<usize>) -> Place {
+    let cells = [position, trap].map(|number| number.map_or_else(String::new, |n| n.to_string()));
+    Place { input: input.to_owned(), cells: cells.into() }
+}
+
+impl Kind for ClipRecipe {
+    type Sample = TrapMovie;
+    type Classifier = ClipClassifier;
+
+    const SAMPLE: SampleKind = SampleKind::TrapMovie;
+    const NOUN: &'static str = "trap";
+    const PLACE: &'static [&'static str] = &["position", "trap"];
+    const FOUND: &'static [&'static str] = &["occupied"];
+
+    fn into_recipe(self) -> Recipe {
+        Recipe::Traps(self)
+    }
+
+    fn summary(&self) -> String {
+        let (frames, tile) = (self.clips.frames, self.clips.tile);
+        let what = if frames == 1 { "stills".to_owned() } else { format!("{frames}-frame clips") };
+        format!("trap movies: {} on {what} of {}×{}", self.network, tile.cols, tile.rows)
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(ClipRecipe::check(self)?)
+    }
+
+    fn seed_mut(&mut self) -> &mut u64 {
+        &mut self.training.seed
+    }
+
+    fn labelled(data: &Data, context: &Context) -> Result<Labelled<TrapMovie>> {
+        labelled_traps(data, context)
+    }
+
+    fn fingerprint(trap: &TrapMovie) -> impl Iterator<Item = f32> {
+        trap.frames.iter().copied().step_by((trap.frames.len() / 1024) | 1)
+    }
+
+    fn learner(
+        &self,
+        device: Device,
+        checkpoints: Option<PathBuf>,
+    ) -> Result<Calibrating<impl Learner<TrapMovie, Fitted = ClipClassifier>>> {
+        let learner = ClipLearner::new(self.clone(), &device)?;
+        let learner = checkpoints.into_iter().fold(learner, ClipLearner::with_checkpoints);
+        Ok(Calibrating::new(learner, self.training.seed))
+    }
+
+    fn on_device(classifier: ClipClassifier, device: &Device) -> ClipClassifier {
+        classifier.to_device(device)
+    }
+
+    fn answer(
+        model: &Calibrated<ClipClassifier>,
+        inputs: &[&Path],
+        predictions: &mut Predictions,
+        run: &mut Run,
+    ) -> Result<()> {
+        answer_traps(model, &run.context.open(inputs)?, predictions, run)
+    }
+
+    fn export(classifier: &ClipClassifier, out: &Path) -> Result<()> {
+        let preprocessing = classifier.preprocessing();
+        Ok(classifier.network().export_onnx(out, classifier.classes(), &preprocessing)?)
+    }
+}

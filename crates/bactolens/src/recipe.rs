@@ -1,0 +1,176 @@
+//! Recipes of every kind, by name or as TOML.
+
+use std::path::Path;
+
+use bactolens_core::Result;
+use bactolens_models::clips::ClipRecipe;
+use bactolens_store::{ModelFile, SampleKind};
+use serde::Serialize;
+use toml::{Table, Value};
+
+use crate::error::At;
+use crate::learning::Jobs;
+use crate::{Data, Error};
+
+/// All that decides a classifier: preprocessing, augmentation, model and training.
+///
+/// In TOML, the key `kind` names the variant. A file may instead start from a built-in recipe with
+/// `base = "NAME"`, and give only the keys that differ.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Recipe {
+    /// For the movies of mother-machine traps.
+    Traps(ClipRecipe),
+}
+
+impl Recipe {
+    /// The names of the built-in recipes. The first of each kind is its default.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        ClipRecipe::names()
+    }
+
+    /// The built-in recipe of this name.
+    pub fn builtin(name: &str) -> Result<Self, Error> {
+        let traps = ClipRecipe::builtin(name).map(Self::Traps);
+        traps.ok_or_else(|| Error::UnknownRecipe(name.to_owned()))
+    }
+
+    /// The default recipe for the kind of samples that `data` holds.
+    pub fn default_for(_data: &Data) -> Result<Self> {
+        Ok(Self::Traps(ClipRecipe::default()))
+    }
+
+    /// The recipe that a model was trained by.
+    pub fn of_model(model: &ModelFile) -> Result<Self> {
+        match model.sample() {
+            SampleKind::TrapMovie => Ok(Self::Traps(model.get()?)),
+            other => Err(format!("the model takes {other:?}, which no recipe does").into()),
+        }
+    }
+
+    pub(crate) fn jobs(&self) -> &dyn Jobs {
+        match self {
+            Self::Traps(recipe) => recipe,
+        }
+    }
+
+    /// A few words on what the recipe takes and what it trains.
+    pub fn summary(&self) -> String {
+        self.jobs().summary()
+    }
+
+    /// The built-in recipe of this name, or else the recipe in the file at this path.
+    pub fn find(name_or_path: impl AsRef<Path>) -> Result<Self> {
+        let path = name_or_path.as_ref();
+        match Self::builtin(&path.to_string_lossy()) {
+            Err(_) if path.is_file() => {
+                let text = std::fs::read_to_string(path).at(path)?;
+                Ok(Self::from_toml(&text).map_err(|cause| Error::at(path, cause))?)
+            }
+            builtin => Ok(builtin?),
+        }
+    }
+
+    /// Reads and checks a recipe. A key that is left out has its value in the `base`, or else in
+    /// the kind's default. An unknown key is an error.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        let mut changes: Table = text.parse()?;
+        let base = match (changes.remove("base"), changes.get("kind")) {
+            (Some(name), _) => Self::builtin(name.as_str().ok_or("base must be a recipe's name")?)?,
+            (None, kind) => {
+                let mut builtins = Self::names().flat_map(Self::builtin);
+                let default = builtins.find(|builtin| builtin.table().get("kind") == kind);
+                default.ok_or("expected `base = \"NAME\"`, or the `kind` of a built-in recipe")?
+            }
+        };
+        base.with(changes)
+    }
+
+    /// This recipe with some keys changed, and checked.
+    pub fn with(&self, changes: Table) -> Result<Self> {
+        let mut table = self.table();
+        if let Some(kind) = changes.get("kind").filter(|&kind| *kind != table["kind"]) {
+            return Err(format!("kind is {kind}, but that of the base is {}", table["kind"]).into());
+        }
+        overlay(&mut table, changes);
+        table.remove("kind");
+        self.jobs().read(table)
+    }
+
+    /// This recipe with another seed for all that is random in it.
+    pub fn with_seed(&self, seed: u64) -> Self {
+        self.jobs().with_seed(seed)
+    }
+
+    /// Every key and its value.
+    ///
+    /// # Panics
+    /// If a path in the recipe is not Unicode.
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).expect("a recipe holds only numbers, names and tables")
+    }
+
+    fn table(&self) -> Table {
+        self.to_toml().parse().expect("it was written as TOML")
+    }
+}
+
+/// Writes `changes` over `table`, key by key. The text `none` takes away an optional value.
+fn overlay(table: &mut Table, changes: Table) {
+    for (key, change) in changes {
+        match (table.get_mut(&key), change) {
+            (Some(Value::Table(held)), Value::Table(changes)) if !other_variant(held, &changes) => {
+                overlay(held, changes);
+            }
+            (_, change) if change.as_str() == Some("none") => drop(table.remove(&key)),
+            (_, change) => drop(table.insert(key, change)),
+        }
+    }
+}
+
+/// An enum is a table with one key, so another key chooses another variant and replaces it.
+fn other_variant(held: &Table, changes: &Table) -> bool {
+    held.len() == 1 && changes.len() == 1 && held.keys().ne(changes.keys())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_builtin_recipe_survives_being_printed_and_read() -> Result<()> {
+        for name in Recipe::names() {
+            let recipe = Recipe::find(name)?;
+            assert_eq!(Recipe::from_toml(&recipe.to_toml())?, recipe, "{name}");
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn a_file_changes_only_the_keys_that_it_gives() -> Result<()> {
+        let text = "base = 'hallstrom-resnet18'\nweights = 'none'\ntraining.epochs = 3";
+        let mut expected = ClipRecipe::builtin("hallstrom-resnet18").ok_or("no such recipe")?;
+        (expected.weights, expected.training.epochs) = (None, 3);
+        assert_eq!(Recipe::from_toml(text)?, Recipe::Traps(expected));
+        Ok(())
+    }
+
+    #[test]
+    fn slips_are_named() {
+        let slips = [
+            ("kind = 'traps'\ntraining.epoch = 3", "`epoch`"),
+            ("kind = 'traps'\ntraining.epochs = 'many'", "training.epochs"),
+            ("kind = 'traps'\ntraining.optimiser.sgd.momentum = 1.5", "momentum is 1.5"),
+            ("kind = 'traps'\nclips.tile.cols = 0", "clips.tile.cols is 0"),
+            ("kind = 'traps'\nnetwork = 'resnet18'", "takes single images"),
+            ("kind = 'traps'\nnetwork = 'unet'", "network is unet"),
+            ("base = 'hallstrom'", "hallstrom-r2plus1d"),
+            ("training.epochs = 3", "base"),
+        ];
+        for (text, named) in slips {
+            let error = Recipe::from_toml(text).unwrap_err().to_string();
+            assert!(error.contains(named), "{error}");
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! `train`, `predict`, `evaluate` and `export`.
+
+use std::path::PathBuf;
+
+use bactolens::core::Result;
+use bactolens::{Context, Data, Outcome, Recipe};
+
+use super::written;
+
+#[derive(clap::Args)]
+struct DataArguments {
+    /// A folder per class, or a table with the columns path and label
+    data: PathBuf,
+}
+
+impl DataArguments {
+    fn data(self) -> Data {
+        Data::new(self.data)
+    }
+}
+
+#[derive(clap::Args)]
+struct RecipeArguments {
+    /// A name from `bactolens recipes`, or a TOML file [default: the best for the data]
+    #[arg(long)]
+    recipe: Option<PathBuf>,
+    /// The seed of all that is random [default: the recipe's]
+    #[arg(long)]
+    seed: Option<u32>,
+}
+
+impl RecipeArguments {
+    fn recipe(self, data: &Data) -> Result<Recipe> {
+        let recipe = self.recipe.map_or_else(|| Recipe::default_for(data), Recipe::find)?;
+        Ok(self.seed.map(|seed| recipe.with_seed(seed.into())).unwrap_or(recipe))
+    }
+}
+
+/// Train a model on labelled data
+#[derive(clap::Args)]
+#[command(after_help = "Example: bactolens train labels.csv --out species.safetensors")]
+pub struct Train {
+    #[command(flatten)]
+    data: DataArguments,
+    #[command(flatten)]
+    recipe: RecipeArguments,
+    /// The model file to write
+    #[arg(long, value_name = "MODEL")]
+    out: PathBuf,
+}
+
+impl Train {
+    pub fn run(self, context: &Context) -> Result<Outcome> {
+        let data = self.data.data();
+        bactolens::train(&data, &self.recipe.recipe(&data)?, &self.out, context)
+    }
+}
+
+/// Name each sample in raw inputs with a trained model
+#[derive(clap::Args)]
+#[command(after_help = "Example: bactolens predict species.safetensors movie.ome.tif")]
+pub struct Predict {
+    /// A file that `train` wrote
+    model: PathBuf,
+    /// A file, several files or a folder
+    #[arg(required = true)]
+    input: Vec<PathBuf>,
+    /// The folder for predictions.csv and the report
+    #[arg(long, value_name = "DIR", default_value = "bactolens-predict")]
+    out: PathBuf,
+}
+
+impl Predict {
+    pub fn run(self, context: &Context) -> Result<Outcome> {
+        bactolens::predict(&self.model, &self.input, &self.out, context)
+    }
+}
+
+/// Score a model on a test set, or a recipe by cross-validation
+#[derive(clap::Args)]
+#[command(after_help = "Example: bactolens evaluate test.csv --model species.safetensors")]
+pub struct Evaluate {
+    #[command(flatten)]
+    data: DataArguments,
+    /// A file that `train` wrote. Without one, a recipe is cross-validated
+    #[arg(long, conflicts_with_all = ["recipe", "seed", "folds"])]
+    model: Option<PathBuf>,
+    #[command(flatten)]
+    recipe: RecipeArguments,
+    /// The most folds of the cross-validation
+    #[arg(long, default_value_t = 5)]
+    folds: usize,
+    /// The folder for scores.json, answers.csv and the report
+    #[arg(long, value_name = "DIR", default_value = "bactolens-evaluate")]
+    out: PathBuf,
+}
+
+impl Evaluate {
+    pub fn run(self, context: &Context) -> Result<Outcome> {
+        let data = self.data.data();
+        match self.model {
+            Some(model) => bactolens::evaluate(&data, &model, &self.out, context),
+            None => {
+                let recipe = self.recipe.recipe(&data)?;
+                bactolens::cross_validate(&data, &recipe, self.folds, &self.out, context)
+            }
+        }
+    }
+}
+
+/// Write a model's network as ONNX
+#[derive(clap::Args)]
+#[command(after_help = "Example: bactolens export species.safetensors species.onnx")]
+pub struct Export {
+    /// A file that `train` wrote
+    model: PathBuf,
+    /// A name that ends in .onnx
+    out: PathBuf,
+}
+
+impl Export {
+    pub fn run(self, context: &Context) -> Result<Outcome> {
+        bactolens::export(&self.model, &self.out, context)?;
+        Ok(written(self.out))
+    }
+}

@@ -1,0 +1,62 @@
+//! Each command's arguments, and the pipeline that they go to.
+
+mod files;
+mod learning;
+mod lists;
+mod mother_machine;
+mod simulate;
+
+use std::path::PathBuf;
+
+use bactolens::core::Result;
+use bactolens::{Context, Outcome};
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Demo(mother_machine::Demo),
+    Info(files::Info),
+    Convert(files::Convert),
+    #[command(subcommand)]
+    Simulate(simulate::Simulate),
+    Traps(mother_machine::Traps),
+    Train(learning::Train),
+    Predict(learning::Predict),
+    Evaluate(learning::Evaluate),
+    Export(learning::Export),
+    Recipes(lists::Recipes),
+    Models(lists::Models),
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<Outcome> {
+        match self {
+            Self::Demo(command) => command.run(context),
+            Self::Info(command) => command.run(context),
+            Self::Convert(command) => command.run(context),
+            Self::Simulate(command) => command.run(context),
+            Self::Traps(command) => command.run(context),
+            Self::Train(command) => command.run(context),
+            Self::Predict(command) => command.run(context),
+            Self::Evaluate(command) => command.run(context),
+            Self::Export(command) => command.run(context),
+            Self::Recipes(command) => command.run(),
+            Self::Models(command) => command.run(),
+        }
+    }
+}
+
+/// Parses an enum's variant by the name that it has in settings files.
+fn named<T: DeserializeOwned>(name: &str) -> Result<T, value::Error> {
+    T::deserialize(name.to_lowercase().into_deserializer())
+}
+
+/// The outcome of a command that only prints.
+fn printed(lines: impl IntoIterator<Item = String>) -> Outcome {
+    Outcome { summary: Vec::from_iter(lines), ..Outcome::default() }
+}
+
+/// The outcome of a command that only writes one file.
+fn written(file: PathBuf) -> Outcome {
+    Outcome { main_file: Some(file), ..Outcome::default() }
+}
