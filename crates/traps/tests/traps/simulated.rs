@@ -39,7 +39,9 @@ fn a_turned_chip_gives_the_same_traps_upright() -> Result<()> {
     let turn = |frame: &Array2<f32>| frame.t().slice(s![..;-1, ..]).as_standard_layout().to_owned();
     let mut turned = upright;
     // Turning anticlockwise makes the first trap the last, until it has gone three quarters round.
-    for (opening, reversed) in [(Opening::Right, true), (Opening::Top, true), (Opening::Left, false)] {
+    for (opening, reversed) in
+        [(Opening::Right, true), (Opening::Top, true), (Opening::Left, false)]
+    {
         turned = turned.iter().map(turn).collect();
         let (found, mut growth) = analyse(&movie(&turned))?;
         assert!(found.traps.iter().all(|trap| trap.opening == opening));

@@ -34,7 +34,8 @@ fn warp(image: &Array2<f32>, tilt_deg: f64, shift: Shift) -> Array2<f32> {
     Zip::indexed(image).par_map_collect(|(row, col), _| {
         let (y, x) = (row as f64 - shift.rows - middle_y, col as f64 - shift.cols - middle_x);
         let across = taps(middle_x + cos * x - sin * y, cols);
-        let line = |row| across.iter().map(|&(col, w)| w * f64::from(image[[row, col]])).sum::<f64>();
+        let line =
+            |row| across.iter().map(|&(col, w)| w * f64::from(image[[row, col]])).sum::<f64>();
         let down = taps(middle_y + sin * x + cos * y, rows);
         down.iter().map(|&(row, weight)| weight * line(row)).sum::<f64>() as f32
     })
@@ -49,7 +50,7 @@ fn recovers_tilt_and_drift(image: &Array2<f32>, cases: u32) {
     let plain = surveyed(std::slice::from_ref(image));
     let noise = Normal::new(0.0, 0.1 * image.std(0.0)).unwrap();
     let jitter = proptest::array::uniform::<_, FRAMES>((-3.0..3.0, -3.0..3.0));
-    let movies = (-3.0..3.0, 1.1..1.6, any::<bool>(), -0.3..0.3, jitter, any::<u64>());
+    let movies = (-3.0..3.0, 1.1..1.6_f64, any::<bool>(), -0.3..0.3, jitter, any::<u64>());
     let config = Config {
         cases,
         rng_seed: RngSeed::Fixed(2025),
@@ -60,7 +61,9 @@ fn recovers_tilt_and_drift(image: &Array2<f32>, cases: u32) {
     let run = TestRunner::new(config).run(&movies, |(tilt, across, left, along, jitter, seed)| {
         let total = Shift { rows: along, cols: if left { -across } else { across } } * plain.pitch;
         let shifts: Vec<Shift> = (jitter.iter().enumerate())
-            .map(|(at, &(rows, cols))| total * (at as f64 / (FRAMES - 1) as f64) + Shift { rows, cols })
+            .map(|(at, &(rows, cols))| {
+                total * (at as f64 / (FRAMES - 1) as f64) + Shift { rows, cols }
+            })
             .collect();
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let film = |&shift| warp(image, tilt, shift).mapv(|value| value + noise.sample(&mut rng));

@@ -1,0 +1,3 @@
+//! The pipelines, used as a downstream program would.
+
+mod mother_machine;
