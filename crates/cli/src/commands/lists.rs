@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use bactolens::core::Result;
-use bactolens::models::{Architecture, Source};
+use bactolens::models::Architecture;
 use bactolens::{Outcome, Recipe};
 
 use super::printed;
@@ -38,11 +38,7 @@ impl Models {
             let input = Vec::from_iter(shape[1..].iter().map(usize::to_string)).join("×");
             let (source, licence) =
                 network.weights().map_or(("none".to_owned(), "–"), |weights| {
-                    let source = match weights.source {
-                        Source::Hub { repository, .. } => repository.to_owned(),
-                        Source::Torchvision { file } => format!("torchvision's {file}"),
-                    };
-                    (format!("{source} ({})", weights.trained_on), weights.licence)
+                    (format!("{} ({})", weights.source, weights.trained_on), weights.licence)
                 });
             let parameters = network.parameter_count().to_string();
             [network.to_string(), parameters, input, source, licence.to_owned()]
