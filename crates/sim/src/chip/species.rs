@@ -123,8 +123,10 @@ impl fmt::Display for Species {
 impl FromStr for Species {
     type Err = UnknownSpecies;
 
+    /// Letter case, spaces and punctuation do not matter, so `ecoli` will do.
     fn from_str(name: &str) -> Result<Self, UnknownSpecies> {
-        let found = Self::ALL.into_iter().find(|species| species.name() == name);
+        let letters = |name: &str| name.replace(|c: char| !c.is_alphabetic(), "").to_lowercase();
+        let found = Self::ALL.into_iter().find(|species| letters(species.name()) == letters(name));
         found.ok_or_else(|| UnknownSpecies(name.into()))
     }
 }
