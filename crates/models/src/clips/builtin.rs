@@ -44,6 +44,8 @@ fn paper_image(network: &str) -> ClipRecipe {
     }
 }
 
+/// Chosen on simulated experiments, split by experiment. Long, narrow tiles hold more cells, and so
+/// more divisions, for their cost.
 pub(super) fn traps_small() -> ClipRecipe {
     let mut augmentation = Augmentation { horizontal_flip: 0.5, ..Augmentation::none() };
     augmentation.brightness_contrast.probability = 1.0;
@@ -52,16 +54,17 @@ pub(super) fn traps_small() -> ClipRecipe {
         weights: None,
         sampling: Sampling::default(),
         clips: Clips {
-            frames: 10,
+            frames: 12,
             occupied: 0.75,
-            window: 10,
-            tile: TileSize { cols: 16, rows: 48 },
+            window: 12,
+            tile: TileSize { cols: 12, rows: 64 },
         },
         augmentation,
         training: Training {
             epochs: 40,
-            min_steps: 600,
-            learning_rate: 4e-3,
+            min_steps: 2400,
+            batch_size: 16,
+            learning_rate: 1e-2,
             warmup: 0.1,
             weight_decay: 0.05,
             label_smoothing: 0.05,
