@@ -26,6 +26,8 @@ pub(super) struct Body {
     pub density: f32,
     /// How bright it is in fluorescence, about 1.
     pub glow: f32,
+    /// How much of each [dye](super::DYES) it would take up, about 1 or else 0.
+    pub dyes: [f32; 4],
     /// The phases of the ripples that make its texture, in turns.
     pub texture: [f32; 3],
 }
@@ -68,6 +70,7 @@ impl Cell {
             poles: [rng.within(0.2), rng.within(0.2)],
             density: rng.factor(0.05),
             glow: rng.factor(0.25),
+            dyes: lineage.dyes,
             ..Body::default()
         };
         let mut cell = Self::born(lineage, body, rng);
@@ -124,6 +127,11 @@ impl Cell {
         for phase in &mut body.texture {
             *phase += rng.within(0.1 * minutes.sqrt());
         }
+    }
+
+    /// The share of its usual pace that it keeps once this share of a drug's effect has set in.
+    pub fn pace(&self, effect: f32) -> f32 {
+        1.0 - effect * self.lineage.inhibition
     }
 
     /// How far its new pole jumps when it parts from its sister.

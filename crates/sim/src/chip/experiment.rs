@@ -13,6 +13,7 @@ use super::movie::{CHANNELS, Movie};
 use super::optics::Optics;
 use super::species::Biology;
 use super::stage::Stage;
+use super::stains::{Stains, dyes_of};
 use super::{Label, PositionTruth, Settings, SettingsError, Species, TrapTruth};
 use crate::random::Seed;
 
@@ -57,33 +58,56 @@ impl Experiment {
     /// # Errors
     /// If there is no such position.
     pub fn truth(&self, position: usize) -> Result<PositionTruth, StackError> {
-        let Movie { stage, cells, .. } = self.movie(position)?;
+        let movie = self.movie(position)?;
+        let Movie { stage, cells, growth, .. } = &movie;
+        let frames_per_h = 3600.0 / self.settings.frame_interval_s;
         let Layout { trap_length_um, pixel_size_um, .. } = self.layout;
         let extent = |cells: &Vec<Body>| {
             cells
                 .last()
                 .map_or(0.0, |last| f64::from(last.tip()).min(trap_length_um) / pixel_size_um)
         };
-        let traps = self.labels(position).iter().zip(&cells).enumerate();
+        let traps = self.labels(position).iter().zip(cells).enumerate();
         let traps = traps.map(|(trap, (&label, frames))| TrapTruth {
             closed_end: stage
                 .pose
                 .point(Place { across: self.layout.trap_centre(trap), along: 0.0 }),
             label,
             extent_px: frames.iter().map(extent).collect(),
+            rates_per_h: growth[trap].iter().map(|&step| f64::from(step) * frames_per_h).collect(),
         });
-        Ok(PositionTruth { traps: traps.collect(), tilt_deg: stage.tilt_deg, drift: stage.drift })
+        Ok(PositionTruth {
+            traps: traps.collect(),
+            tilt_deg: stage.tilt_deg,
+            drift: stage.drift.clone(),
+            stain_offsets: Stains::new(movie, self.seed).offsets(),
+        })
+    }
+
+    /// The images that are taken of a position after its last frame, once its cells are fixed and
+    /// stained: one frame, with a channel for each of the [`DYES`](super::DYES).
+    ///
+    /// # Errors
+    /// If there is no such position.
+    pub fn stains(&self, position: usize) -> Result<impl Stack + '_, StackError> {
+        Ok(Stains::new(self.movie(position)?, self.seed))
     }
 
     fn labels(&self, position: usize) -> &[Label] {
         &self.labels[position * self.settings.traps..][..self.settings.traps]
     }
 
-    /// How a species grows in this experiment.
-    fn biology(&self, species: Species) -> Biology {
+    /// How a species grows and stains at one position of this experiment.
+    fn biology(&self, species: Species, position: usize) -> Biology {
         let seed = self.seed.named("conditions");
         let shared = species.biology().vary(SHARED_SPREAD, &mut seed.stream());
-        shared.vary(SPECIES_SPREAD, &mut seed.named(species.name()).stream())
+        let Settings { treated, resistant, inhibition, .. } = &self.settings;
+        let is_slowed = treated.contains(&position) && !resistant.contains(&species);
+        Biology {
+            inhibition: if is_slowed { *inhibition as f32 } else { 0.0 },
+            dyes: dyes_of(species, self.seed),
+            ..shared.vary(SPECIES_SPREAD, &mut seed.named(species.name()).stream())
+        }
     }
 
     fn movie(&self, index: usize) -> Result<Movie<'_>, StackError> {
@@ -99,16 +123,19 @@ impl Experiment {
                 Label::Mixed => settings.species.sample(&mut rng, 2).copied().collect(),
                 Label::Empty => Vec::new(),
             };
-            let kinds: Vec<_> = loaded.into_iter().map(|species| self.biology(species)).collect();
+            let kinds: Vec<_> =
+                loaded.into_iter().map(|species| self.biology(species, index)).collect();
             grow(&kinds, settings, &mut rng)
         });
+        let (cells, growth) = cells.unzip();
         Ok(Movie {
             info: self.info(),
             layout,
             optics,
             stage: Stage::new(settings, layout, seed.named("stage")),
             exposures: optics.exposures(settings.frames, seed.named("focus")),
-            cells: cells.collect(),
+            cells,
+            growth,
             seed,
             chip: OnceLock::new(),
         })

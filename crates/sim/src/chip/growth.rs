@@ -10,6 +10,8 @@ use super::species::Biology;
 use crate::random::{Draw, Seed};
 
 const LONGEST_STEP_MIN: f32 = 1.0;
+/// The time constant with which a drug takes effect, from the first frame on.
+const DRUG_ONSET_MIN: f32 = 15.0;
 const MOST_LOADED: usize = 8;
 /// How much one loaded cell's lineage differs from its species.
 const LINEAGE_SPREAD: f32 = 0.04;
@@ -23,23 +25,34 @@ const JOINT_UM: f32 = 0.07;
 const WANDER_UM: f32 = 0.04;
 const PUSH_UM: f32 = 0.015;
 
-/// The cells of a trap in each frame, from the closed end, after loading at least one of each kind.
-pub(super) fn grow(kinds: &[Biology], settings: &Settings, rng: &mut ChaCha8Rng) -> Vec<Vec<Body>> {
+/// The cells of a trap in each frame, from the closed end, after loading at least one of each kind;
+/// and the natural logarithm of their lengthening from each frame to the next.
+pub(super) fn grow(
+    kinds: &[Biology],
+    settings: &Settings,
+    rng: &mut ChaCha8Rng,
+) -> (Vec<Vec<Body>>, Vec<f32>) {
     let mouth = settings.trap_length_um as f32;
     let interval = settings.frame_interval_s as f32 / 60.0;
     let steps = (interval / LONGEST_STEP_MIN).ceil();
+    let minutes = interval / steps;
     let mut cells = load(kinds, rng);
     stack(&mut cells, mouth);
-    (0..settings.frames)
-        .map(|frame| {
-            for _ in 0..if frame == 0 { 0 } else { steps as usize } {
-                live(&mut cells, interval / steps, rng);
-                jostle(&mut cells, interval / steps, rng);
-                stack(&mut cells, mouth);
-            }
-            cells.iter().map(|cell| cell.body).collect()
-        })
-        .collect()
+    let bodies = |cells: &[Cell]| cells.iter().map(|cell| cell.body).collect();
+    let length = |cells: &[Cell]| cells.iter().map(|cell| cell.body.length).sum::<f32>();
+    let (mut frames, mut growth) = (vec![bodies(&cells)], vec![0.0; settings.frames - 1]);
+    for (frame, growth) in growth.iter_mut().enumerate() {
+        for step in 0..steps as usize {
+            let clock = frame as f32 * interval + (step as f32 + 0.5) * minutes;
+            let before = length(&cells);
+            live(&mut cells, minutes, -(-clock / DRUG_ONSET_MIN).exp_m1(), rng);
+            *growth += if before > 0.0 { (length(&cells) / before).ln() } else { 0.0 };
+            jostle(&mut cells, minutes, rng);
+            stack(&mut cells, mouth);
+        }
+        frames.push(bodies(&cells));
+    }
+    (frames, growth)
 }
 
 fn load(kinds: &[Biology], rng: &mut ChaCha8Rng) -> Vec<Cell> {
@@ -55,9 +68,10 @@ fn load(kinds: &[Biology], rng: &mut ChaCha8Rng) -> Vec<Cell> {
     cells
 }
 
-fn live(cells: &mut Vec<Cell>, minutes: f32, rng: &mut ChaCha8Rng) {
+fn live(cells: &mut Vec<Cell>, minutes: f32, drug_effect: f32, rng: &mut ChaCha8Rng) {
     for index in (0..cells.len()).rev() {
-        if let Some(daughter) = cells[index].live(minutes, rng) {
+        let own_minutes = minutes * cells[index].pace(drug_effect);
+        if let Some(daughter) = cells[index].live(own_minutes, rng) {
             cells.insert(index + 1, daughter);
         }
     }
@@ -117,7 +131,7 @@ mod tests {
                 let mut rng = Seed(5).stream();
                 let mass = |cells: &[Body]| cells.iter().map(|body| body.length).sum::<f32>();
                 let doublings = (0..200).map(|_| {
-                    let movie = grow(&[species.biology()], &settings, &mut rng);
+                    let (movie, _) = grow(&[species.biology()], &settings, &mut rng);
                     (mass(&movie[frames - 1]) / mass(&movie[0])).log2()
                 });
                 let doubling_min = 20.0 / (doublings.sum::<f32>() / 200.0);
@@ -131,7 +145,7 @@ mod tests {
     fn a_crowded_trap_stays_full_with_its_cells_in_order_between_the_walls() {
         let settings = Settings { frames: 200, trap_length_um: 20.0, ..Settings::default() };
         for species in Species::ALL {
-            let movie = grow(&[species.biology()], &settings, &mut Seed(9).stream());
+            let (movie, _) = grow(&[species.biology()], &settings, &mut Seed(9).stream());
             for cells in &movie[100..] {
                 assert!(cells.is_sorted_by(|a, b| a.along < b.along));
                 assert!((16.0..24.0).contains(&cells[cells.len() - 1].tip()), "{species}");

@@ -13,10 +13,12 @@ mod settings;
 mod species;
 mod sprite;
 mod stage;
+mod stains;
 mod structure;
 mod truth;
 
 pub use experiment::Experiment;
 pub use settings::{Settings, SettingsError};
 pub use species::{Species, UnknownSpecies};
+pub use stains::DYES;
 pub use truth::{Label, PositionTruth, TrapTruth};

@@ -24,7 +24,7 @@ const TILE_COLS: usize = 512;
 const BLUR_REACH_UM: f64 = 1.0;
 /// Fluorescence is dimmer than phase contrast and blurred more, and the medium glows a little.
 const GLOW_LIGHT: f32 = 0.15;
-const GLOW_BLUR: f32 = 1.2;
+pub(super) const GLOW_BLUR: f32 = 1.2;
 const GLOW_BACKGROUND: f32 = 0.04;
 
 pub(super) struct Movie<'a> {
@@ -35,9 +35,18 @@ pub(super) struct Movie<'a> {
     pub exposures: Vec<Exposure>,
     /// By trap, then frame.
     pub cells: Vec<Vec<Vec<Body>>>,
+    /// By trap: the natural logarithm of its cells' lengthening from each frame to the next.
+    pub growth: Vec<Vec<f32>>,
     pub seed: Seed,
     /// The bare chip as it lies in frame 0, with a border for all that drifts into view.
     pub chip: OnceLock<Array2<f32>>,
+}
+
+/// What one image shows, and how it is taken.
+pub(super) struct Shot {
+    pub sprites: Vec<Sprite>,
+    pub exposure: Exposure,
+    pub noise: Seed,
 }
 
 impl Movie<'_> {
@@ -58,45 +67,60 @@ impl Movie<'_> {
         Window::upright(corner + (inset - self.stage.drift[frame]), rows, cols).sample(chip.view())
     }
 
-    fn sprites(&self, PlaneIndex { frame, channel, .. }: PlaneIndex) -> Vec<Sprite> {
-        let pose = self.stage.pose.shifted(self.stage.drift[frame]);
-        let sprites = self.cells.iter().enumerate().flat_map(|(trap, frames)| {
+    /// The cells of each trap, on a chip that has moved by `shift` since frame 0.
+    pub fn sprites<'c>(
+        &self,
+        traps: impl Iterator<Item = &'c Vec<Body>>,
+        shift: Shift,
+        ink: impl Fn(&Body) -> Ink,
+    ) -> Vec<Sprite> {
+        let (pose, ink) = (self.stage.pose.shifted(shift), &ink);
+        let sprites = traps.enumerate().flat_map(|(trap, cells)| {
             let mouth =
                 Place { across: self.layout.trap_centre(trap), along: self.layout.trap_length_um };
-            frames[frame].iter().map(move |body| {
-                let ink = match channel {
-                    PHASE => Ink::phase(body, self.optics),
-                    _ => Ink::fluorescence(body),
-                };
-                Sprite::new(body, mouth, &pose, ink)
-            })
+            cells.iter().map(move |body| Sprite::new(body, mouth, &pose, ink(body)))
         });
         sprites.collect()
     }
 
-    /// The scene before blur, in a region and a margin around it.
-    fn scene(
+    /// Draws a region. `backdrop` gives what lies behind the cells, from a corner and of a size.
+    pub fn record(
         &self,
-        index: PlaneIndex,
-        sprites: &[Sprite],
+        shot: &Shot,
         region: Region,
-        margin: usize,
-    ) -> Array2<f32> {
-        let [top, left] = [region.top, region.left].map(|at| at as isize - margin as isize);
-        let size =
-            (region.rows + 2 * margin, (region.cols + 2 * margin + RUN).next_multiple_of(RUN));
-        let brightness = match index.channel {
-            PHASE => self.bare(index.frame, Point { x: left as f64, y: top as f64 }, size),
-            _ => Array2::from_elem(size, GLOW_BACKGROUND),
-        };
-        let mut canvas = Canvas { brightness, top, left };
-        for sprite in sprites {
-            sprite.draw(&mut canvas);
+        backdrop: impl Fn(Point, (usize, usize)) -> Array2<f32>,
+    ) -> Result<Plane> {
+        let electrons = self.optics.electrons * shot.exposure.lamp;
+        let sigma = shot.exposure.blur_um / self.layout.pixel_size_um as f32;
+        let margin = (3.0 * sigma).ceil() as usize;
+        let mut counts = vec![0u16; region.rows * region.cols];
+        for tile in tiles(region) {
+            let [top, left] = [tile.top, tile.left].map(|at| at as isize - margin as isize);
+            let size =
+                (tile.rows + 2 * margin, (tile.cols + 2 * margin + RUN).next_multiple_of(RUN));
+            let brightness = backdrop(Point { x: left as f64, y: top as f64 }, size);
+            let mut canvas = Canvas { brightness, top, left };
+            for sprite in &shot.sprites {
+                sprite.draw(&mut canvas);
+            }
+            for mote in &self.optics.dust {
+                cast_shadow(&mut canvas, mote);
+            }
+            let blurred = gaussian_blur(canvas.brightness.view(), sigma);
+            for (row, line) in
+                (tile.top..).zip(blurred.rows().into_iter().skip(margin).take(tile.rows))
+            {
+                let start = (row - region.top) * region.cols + tile.left - region.left;
+                self.optics.camera.record(
+                    &line.to_slice().unwrap_or_default()[margin..],
+                    electrons,
+                    (row, tile.left),
+                    shot.noise,
+                    &mut counts[start..][..tile.cols],
+                );
+            }
         }
-        for mote in &self.optics.dust {
-            cast_shadow(&mut canvas, mote);
-        }
-        canvas.brightness
+        Ok(Array2::from_shape_vec((region.rows, region.cols), counts)?.into())
     }
 }
 
@@ -120,32 +144,20 @@ impl Stack for Movie<'_> {
 
     fn region(&self, index: PlaneIndex, region: Region) -> Result<Plane> {
         self.info.shape.check(index, region)?;
-        let Exposure { blur_um, lamp } = self.exposures[index.frame];
-        let (light, blur) =
-            if index.channel == PHASE { (1.0, 1.0) } else { (GLOW_LIGHT, GLOW_BLUR) };
-        let electrons = self.optics.electrons * lamp * light;
-        let sigma = blur * blur_um / self.layout.pixel_size_um as f32;
-        let margin = (3.0 * sigma).ceil() as usize;
-        let noise = self.seed.named(CHANNELS[index.channel]).branch(index.frame);
-
-        let sprites = self.sprites(index);
-        let mut counts = vec![0u16; region.rows * region.cols];
-        for tile in tiles(region) {
-            let blurred = gaussian_blur(self.scene(index, &sprites, tile, margin).view(), sigma);
-            for (row, line) in
-                (tile.top..).zip(blurred.rows().into_iter().skip(margin).take(tile.rows))
-            {
-                let start = (row - region.top) * region.cols + tile.left - region.left;
-                self.optics.camera.record(
-                    &line.to_slice().unwrap_or_default()[margin..],
-                    electrons,
-                    (row, tile.left),
-                    noise,
-                    &mut counts[start..][..tile.cols],
-                );
-            }
+        let PlaneIndex { frame, channel, .. } = index;
+        let (cells, drift) = (self.cells.iter().map(|trap| &trap[frame]), self.stage.drift[frame]);
+        let exposure @ Exposure { blur_um, lamp } = self.exposures[frame];
+        let noise = self.seed.named(CHANNELS[channel]).branch(frame);
+        if channel == PHASE {
+            let sprites = self.sprites(cells, drift, |body| Ink::phase(body, self.optics));
+            let shot = Shot { sprites, exposure, noise };
+            self.record(&shot, region, |corner, size| self.bare(frame, corner, size))
+        } else {
+            let exposure = Exposure { blur_um: GLOW_BLUR * blur_um, lamp: GLOW_LIGHT * lamp };
+            let shot =
+                Shot { sprites: self.sprites(cells, drift, Ink::fluorescence), exposure, noise };
+            self.record(&shot, region, |_, size| Array2::from_elem(size, GLOW_BACKGROUND))
         }
-        Ok(Array2::from_shape_vec((region.rows, region.cols), counts)?.into())
     }
 }
 

@@ -36,6 +36,12 @@ pub struct Settings {
     pub mixed_share: f64,
     /// Whether a channel `fluorescence`, in which all cytoplasm glows, follows `phase`.
     pub fluorescence: bool,
+    /// The positions that get a drug from the first frame on. None by default.
+    pub treated: Vec<usize>,
+    /// The share of their growth that treated cells lose in the end, 0 to 1; 0.6 by default.
+    pub inhibition: f64,
+    /// The species that the drug does not slow. None by default.
+    pub resistant: Vec<Species>,
 }
 
 impl Default for Settings {
@@ -53,6 +59,9 @@ impl Default for Settings {
             empty_share: 0.1,
             mixed_share: 0.05,
             fluorescence: false,
+            treated: Vec::new(),
+            inhibition: 0.6,
+            resistant: Vec::new(),
         }
     }
 }
@@ -71,6 +80,7 @@ pub enum SettingsError {
 
 impl Settings {
     pub(super) fn check(&self) -> Result<(), SettingsError> {
+        let last_treated = self.treated.iter().copied().max().unwrap_or(0);
         let limits = [
             ("positions", self.positions as f64, 1.0..=1000.0),
             ("traps", self.traps as f64, 1.0..=64.0),
@@ -83,6 +93,8 @@ impl Settings {
             ("empty_share", self.empty_share, 0.0..=1.0),
             ("mixed_share", self.mixed_share, 0.0..=1.0),
             ("empty_share plus mixed_share", self.empty_share + self.mixed_share, 0.0..=1.0),
+            ("inhibition", self.inhibition, 0.0..=1.0),
+            ("a treated position", last_treated as f64, 0.0..=self.positions as f64 - 1.0),
         ];
         for (setting, value, allowed) in limits {
             if !allowed.contains(&value) {

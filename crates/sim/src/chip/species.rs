@@ -50,6 +50,10 @@ pub(super) struct Biology {
     pub snap_um: f32,
     /// The standard deviation of the curvature, per micrometre.
     pub curvature: f32,
+    /// The share of its growth that the drug at its position takes away in the end.
+    pub inhibition: f32,
+    /// How much of each [dye](super::DYES) it takes up.
+    pub dyes: [f32; 4],
 }
 
 impl Species {
@@ -97,6 +101,8 @@ impl Species {
             attached_min: row[5],
             snap_um: row[6],
             curvature: row[7],
+            inhibition: 0.0,
+            dyes: [0.0; 4],
         }
     }
 }

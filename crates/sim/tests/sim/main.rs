@@ -2,6 +2,7 @@
 
 mod images;
 mod settings;
+mod stains;
 mod truth;
 
 use bactolens_core::{PlaneIndex, Stack};
