@@ -19,7 +19,8 @@ pub struct Input {
 /// Opens an image file, or all the images in a folder and its subfolders, without reading pixels.
 ///
 /// In a folder, the names decide which files are the frames and channels of one position. A
-/// position that is damaged or incomplete fails only when it is opened.
+/// position that is damaged or incomplete fails only when it is opened. Stain images are no
+/// positions, but the [`stills`](Input::stills) of their movie.
 pub fn open(path: impl AsRef<Path>) -> Result<Input> {
     let path = path.as_ref();
     let positions = if is_folder(path) {
@@ -27,7 +28,7 @@ pub fn open(path: impl AsRef<Path>) -> Result<Input> {
     } else {
         Position::all_in(path, &format::open(path)?)
     };
-    Ok(Input { positions, calibration: Calibration::default() })
+    Ok(Input { positions: folder::attach(positions), calibration: Calibration::default() })
 }
 
 /// Opens several files and folders as one source, in the natural order of their paths.
@@ -49,7 +50,7 @@ pub fn open_all(paths: &[impl AsRef<Path>]) -> Result<Input> {
         positions.extend(folder::positions_in(path).unwrap_or_else(|error| vec![error.into()]));
     }
     positions.sort_by_cached_key(|position| natural_key(&position.order));
-    Ok(Input { positions, calibration: Calibration::default() })
+    Ok(Input { positions: folder::attach(positions), calibration: Calibration::default() })
 }
 
 fn is_folder(path: &Path) -> bool {
@@ -75,6 +76,13 @@ impl Input {
         let calibration = self.calibration.or(stack.info().calibration);
         let info = StackInfo { calibration, ..stack.info().clone() };
         Ok(Box::new(Calibrated { info, stack }))
+    }
+
+    /// The single images that were taken after a position's movie: those of the same stage position
+    /// with a dye, such as `Cy3`, or a word such as `stains` in their paths.
+    pub fn stills(&self, position: usize) -> Result<Vec<Box<dyn Stack>>> {
+        let stills = self.positions.get(position).into_iter().flat_map(|movie| &movie.stills);
+        stills.map(Position::open).collect()
     }
 }
 

@@ -39,6 +39,7 @@ pub use envi::{
     write_envi,
 };
 pub use error::{Cause, Error, Result};
+pub use folder::{Arrival, Watch, Watched};
 pub use input::{Input, open, open_all};
 pub use listing::{Entry, read_listing};
 pub use table::{Columns, Labelling, Row, SpectraTable, Table, TableWriter, write_table};

@@ -3,7 +3,9 @@
 mod group;
 mod name;
 mod series;
+mod stills;
 mod walk;
+mod watch;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -13,7 +15,9 @@ use bactolens_core::Stack;
 
 use self::group::{Group, Member, gather, group};
 use self::series::Series;
+pub(crate) use self::stills::attach;
 pub(crate) use self::walk::{find_images, is_clutter, natural_key};
+pub use self::watch::{Arrival, Watch, Watched};
 use crate::error::{Cause, Error, Result};
 use crate::format::{self, Container};
 
@@ -23,6 +27,8 @@ pub(crate) struct Position {
     pub path: PathBuf,
     /// The path that gives it its place among the others.
     pub order: PathBuf,
+    /// The stain images that were taken after it.
+    pub stills: Vec<Position>,
     content: Content,
 }
 
@@ -42,7 +48,7 @@ impl From<Error> for Position {
 
 impl Position {
     fn new(path: &Path, content: Content) -> Self {
-        Self { path: path.to_owned(), order: path.to_owned(), content }
+        Self { path: path.to_owned(), order: path.to_owned(), stills: Vec::new(), content }
     }
 
     /// The positions of the container that `path` has opened.
@@ -64,15 +70,21 @@ impl Position {
 /// The positions in a folder and its subfolders, in natural order.
 pub(crate) fn positions_in(folder: &Path) -> Result<Vec<Position>> {
     let found = find_images(folder)?;
-    let mut positions = plan(folder, found.images);
+    let mut positions = plan_folder(folder, found.images);
+    positions.extend(found.failures.into_iter().map(Position::from));
+    Ok(positions)
+}
+
+/// The positions in a folder's images. The path of a series is its folder.
+fn plan_folder(folder: &Path, images: Vec<PathBuf>) -> Vec<Position> {
+    let mut positions = plan(folder, images);
     for position in &mut positions {
         if let Content::Series(members) = &position.content {
             let shared = shared_folder(members.iter().map(|member| &*member.path));
             position.path = if shared == folder { folder } else { shared }.to_owned();
         }
     }
-    positions.extend(found.failures.into_iter().map(Position::from));
-    Ok(positions)
+    positions
 }
 
 /// The positions in files that were named one by one, in natural order.
@@ -93,7 +105,7 @@ fn shared_folder<'a>(mut files: impl Iterator<Item = &'a Path>) -> &'a Path {
 /// Groups files that are in natural order, and reads about one header per position.
 fn plan(root: &Path, files: Vec<PathBuf>) -> Vec<Position> {
     let mut planner = Planner { unplaced: files.iter().cloned().collect(), positions: Vec::new() };
-    group(root, files).into_iter().for_each(|group| planner.place(group));
+    group(root, files).into_iter().flat_map(stills::split).for_each(|group| planner.place(group));
     planner.positions.sort_by_cached_key(|position| natural_key(&position.order));
     planner.positions
 }

@@ -45,7 +45,7 @@ fn role_after(word: &str) -> Option<Role> {
     })
 }
 
-fn pattern(text: &str) -> Regex {
+pub(super) fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
 
@@ -56,7 +56,7 @@ static CHANNEL: LazyLock<Regex> = LazyLock::new(|| {
             (phase|ph|pc)([\ _-]?contrast)? | phc | bf | bright[\ _-]?field | dic | trans(mitted)?
             | fluo(r|rescence)? | (e|sf|m|msf|tag)?[bcgyr]fp | m?(cherry|venus|scarlet|kate|orange)
             | m?(turquoise|neongreen|citrine|cerulean) | tdtomato | dsred | dapi | hoechst | fitc
-            | tritc | txred | texas[\ _-]?red | sytox | syto | red | green | blue
+            | tritc | txr(ed)? | texas[\ _-]?red | sytox | syto | red | green | blue
             | cy[2357] | (alexa|af|atto)[0-9]{3} | [3-7][0-9]{2}nm
         )((?u:[^a-z]) | $ | (t|z|xy|pos|position|time|frames?)[0-9])",
     )

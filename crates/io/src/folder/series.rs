@@ -108,7 +108,7 @@ fn check_alike(members: &[&Member], files: &[Box<dyn Stack>]) -> Result<()> {
 }
 
 /// The smallest difference between sorted numbers.
-fn step(numbers: &[u64]) -> u64 {
+pub(super) fn step(numbers: &[u64]) -> u64 {
     numbers.windows(2).map(|pair| pair[1] - pair[0]).min().unwrap_or(1)
 }
 

@@ -9,6 +9,8 @@ mod photos;
 mod pixels;
 mod real;
 mod spectra;
+mod stills;
 mod support;
 mod tables;
+mod watching;
 mod writing;
