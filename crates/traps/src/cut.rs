@@ -73,6 +73,13 @@ impl Survey {
         self.window(trap, frame).corners().map(|corner| transposed(trap, corner))
     }
 
+    /// The place in a raw frame of a trap's axis on one row of its crop, or beyond it.
+    pub(crate) fn on_axis(&self, trap: &Trap, frame: usize, row: f64) -> Point {
+        let y = if trap.opening.is_reversed() { (trap.crop_rows - 1) as f64 - row } else { row };
+        let x = (trap.crop_cols - 1) as f64 / 2.0;
+        transposed(trap, self.window(trap, frame).locate(Point { x, y }))
+    }
+
     /// Whether the trap's axis, and all but the last of its length, lie in the frame.
     fn in_view(&self, trap: &Trap, frame: usize, shape: Shape) -> bool {
         let window = self.window(trap, frame);
@@ -97,7 +104,7 @@ impl Survey {
         Region { top, left: 0, rows, cols: shape.cols }
     }
 
-    fn crop<T: Sample>(
+    pub(crate) fn crop<T: Sample>(
         &self,
         trap: &Trap,
         frame: usize,

@@ -1,5 +1,7 @@
 //! Why a position could not be analysed.
 
+use bactolens_core::Shape;
+
 /// Why a position could not be analysed.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs)]
@@ -20,6 +22,13 @@ pub enum Error {
          frames: they are dark, out of focus, or show other fields"
     )]
     NotAMovie { reference: usize, found: usize, others: usize },
+    #[error(
+        "the frame has {} rows by {} columns in {} channels and {} slices; expected the first \
+         frame's {} by {} in {} and {}",
+        found.rows, found.cols, found.channels, found.slices,
+        first.rows, first.cols, first.channels, first.slices
+    )]
+    OtherShape { found: Shape, first: Shape },
     /// The stack could not be read, or a cut could not be stored.
     #[error(transparent)]
     Stack(#[from] bactolens_core::Error),

@@ -25,9 +25,30 @@ impl Growth {
     /// Whether the trap holds cells in at least a quarter of the frames that show it, or in each
     /// of the last three. A cell that only passes by does not count.
     pub fn is_occupied(&self) -> bool {
-        let held: Vec<bool> = self.cells.iter().flatten().map(|rows| !rows.is_empty()).collect();
-        let count = held.iter().filter(|&&held| held).count();
-        count > 0 && (4 * count >= held.len() || held.ends_with(&[true; 3]))
+        let mut occupancy = Occupancy::default();
+        self.cells.iter().for_each(|cells| occupancy.add(cells));
+        occupancy.is_occupied()
+    }
+}
+
+/// The counts of frames by which a trap [is occupied](Growth::is_occupied).
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Occupancy {
+    shown: usize,
+    held: usize,
+    held_since: usize,
+}
+
+impl Occupancy {
+    pub fn add(&mut self, cells: &Option<Range<usize>>) {
+        let Some(rows) = cells else { return };
+        self.shown += 1;
+        self.held += usize::from(!rows.is_empty());
+        self.held_since = if rows.is_empty() { 0 } else { self.held_since + 1 };
+    }
+
+    pub fn is_occupied(&self) -> bool {
+        self.held > 0 && (4 * self.held >= self.shown || self.held_since >= 3)
     }
 }
 

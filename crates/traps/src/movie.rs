@@ -71,6 +71,16 @@ impl Survey {
     /// # Panics
     /// If there are no such traps.
     pub fn movies(&self, stack: &dyn Stack, traps: Range<usize>) -> Result<Vec<TrapMovie>, Error> {
+        let movie = |(frames, growth)| assemble(frames, growth, stack.info().calibration);
+        Ok(self.filmed(stack, traps)?.into_iter().map(movie).collect())
+    }
+
+    /// The frames (time, row, column) and the growth of some of the traps.
+    pub(crate) fn filmed(
+        &self,
+        stack: &dyn Stack,
+        traps: Range<usize>,
+    ) -> Result<Vec<(Array3<f32>, Growth)>, Error> {
         let count = self.frames.len();
         let movies: Vec<Mutex<Array3<f32>>> = self.traps[traps.clone()]
             .iter()
@@ -86,9 +96,6 @@ impl Survey {
         let frames = movies
             .into_iter()
             .map(|frames| frames.into_inner().unwrap_or_else(PoisonError::into_inner));
-        Ok(frames
-            .zip(growth)
-            .map(|(frames, growth)| assemble(frames, growth, stack.info().calibration))
-            .collect())
+        Ok(frames.zip(growth).collect())
     }
 }

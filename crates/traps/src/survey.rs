@@ -75,7 +75,7 @@ pub fn survey(
     Ok(in_raw_pixels(&reference, &placements))
 }
 
-fn reference(stack: &dyn Stack, settings: &Settings) -> Result<Reference, Error> {
+pub(crate) fn reference(stack: &dyn Stack, settings: &Settings) -> Result<Reference, Error> {
     let shape = stack.info().shape;
     let channels = match settings.channel {
         Some(channel) if channel >= shape.channels => {
@@ -154,7 +154,7 @@ fn interpolated(placements: &[Option<Placement>]) -> Vec<Shift> {
     (0..placements.len()).map(at).collect()
 }
 
-fn in_raw_pixels(reference: &Reference, placements: &[Option<Placement>]) -> Survey {
+pub(crate) fn in_raw_pixels(reference: &Reference, placements: &[Option<Placement>]) -> Survey {
     let Reference { view, layout, .. } = reference;
     let chip = interpolated(placements);
     let scale = view.binning as f32;

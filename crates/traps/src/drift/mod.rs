@@ -7,6 +7,8 @@
 mod anchors;
 mod rough;
 
+use std::sync::{Mutex, PoisonError};
+
 use bactolens_core::{Progress, Stack};
 use bactolens_imaging::{Shift, Spectrum};
 use ndarray::Array2;
@@ -35,6 +37,60 @@ pub(crate) struct Reference {
     pub layout: Layout,
 }
 
+impl Reference {
+    /// The placement of the reference frame itself.
+    pub fn placement(&self) -> Placement {
+        Placement { chip: Shift::default(), traps: vec![Shift::default(); self.layout.traps()] }
+    }
+}
+
+/// A frame that is ready to be placed.
+pub(crate) struct Loaded {
+    image: Array2<f32>,
+    spectrum: Spectrum,
+}
+
+/// Places frames one after another, going away from the reference frame.
+pub(crate) struct Follower {
+    rough: Rough,
+    anchors: Anchors,
+    /// The last frame that showed the chip.
+    last: Mutex<(Shift, Spectrum)>,
+}
+
+impl Follower {
+    pub fn new(reference: &Reference) -> Self {
+        let rough = Rough::new(reference.image.dim(), reference.layout.pitch);
+        Self {
+            anchors: Anchors::new(reference.image.view(), &reference.layout),
+            last: Mutex::new((Shift::default(), rough.spectrum(reference.image.view()))),
+            rough,
+        }
+    }
+
+    /// Other threads may load frames while one is placed.
+    pub fn load(
+        &self,
+        stack: &dyn Stack,
+        frame: usize,
+        reference: &Reference,
+    ) -> Result<Loaded, Error> {
+        let index = focal_plane(stack, frame, reference.channel);
+        let image = reference.view.reduce(&stack.plane(index)?, index)?;
+        Ok(Loaded { spectrum: self.rough.spectrum(image.view()), image })
+    }
+
+    /// The next frame's placement; `None` if the chip cannot be seen.
+    pub fn place(&self, Loaded { image, spectrum }: Loaded) -> Option<Placement> {
+        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        let steps = self.rough.steps(&last.1, &spectrum);
+        let placement =
+            steps.into_iter().find_map(|step| self.anchors.place(image.view(), last.0 + step))?;
+        *last = (placement.chip, spectrum);
+        Some(placement)
+    }
+}
+
 /// One placement for each frame; `None` where the chip cannot be seen.
 pub(crate) fn follow(
     stack: &dyn Stack,
@@ -42,40 +98,21 @@ pub(crate) fn follow(
     progress: &dyn Progress,
 ) -> Result<Vec<Option<Placement>>, Error> {
     let frames = stack.info().shape.frames;
-    let still = Placement {
-        chip: Shift::default(),
-        traps: vec![Shift::default(); reference.layout.traps()],
-    };
     let mut placements = vec![None; frames];
-    placements[reference.frame] = Some(still);
+    placements[reference.frame] = Some(reference.placement());
     progress.advance(1);
-
-    let rough = Rough::new(reference.image.dim(), reference.layout.pitch);
-    let anchors = Anchors::new(reference.image.view(), &reference.layout);
-    let load = |frames: &[usize]| -> Result<Vec<(usize, Array2<f32>, Spectrum)>, Error> {
-        let one = |&frame: &usize| {
-            let index = focal_plane(stack, frame, reference.channel);
-            let image = reference.view.reduce(&stack.plane(index)?, index)?;
-            let spectrum = rough.spectrum(image.view());
-            Ok((frame, image, spectrum))
-        };
-        frames.par_iter().map(one).collect()
-    };
 
     let later: Vec<usize> = (reference.frame + 1..frames).collect();
     let earlier: Vec<usize> = (0..reference.frame).rev().collect();
     for order in [later, earlier].iter().filter(|order| !order.is_empty()) {
-        let mut last = (Shift::default(), rough.spectrum(reference.image.view()));
-        let mut place = |loaded: Vec<(usize, Array2<f32>, Spectrum)>| {
-            for (frame, image, spectrum) in loaded {
-                let mut guesses =
-                    rough.steps(&last.1, &spectrum).into_iter().map(|step| last.0 + step);
-                if let Some(placement) =
-                    guesses.find_map(|guess| anchors.place(image.view(), guess))
-                {
-                    last = (placement.chip, spectrum);
-                    placements[frame] = Some(placement);
-                }
+        let follower = Follower::new(reference);
+        let load = |frames: &[usize]| -> Result<Vec<(usize, Loaded)>, Error> {
+            let one = |&frame: &usize| Ok((frame, follower.load(stack, frame, reference)?));
+            frames.par_iter().map(one).collect()
+        };
+        let mut place = |loaded: Vec<(usize, Loaded)>| {
+            for (frame, loaded) in loaded {
+                placements[frame] = follower.place(loaded);
                 progress.advance(1);
             }
         };

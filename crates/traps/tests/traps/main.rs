@@ -1,8 +1,11 @@
 //! Traps found in simulated, real and transformed frames, against what is known of them.
 
 mod faults;
+mod rates;
 mod real;
 mod simulated;
+mod stains;
+mod tracker;
 mod warped;
 
 use bactolens_core::{MemoryStack, PlaneIndex, Silent, Stack};
