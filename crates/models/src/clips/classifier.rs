@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::appearance::appearance;
 use super::familiarity::Familiarity;
-use super::reader::Reader;
+use super::reader::{Reader, Reading};
 use super::scale::{CONTRAST, Scale};
 use super::{ClipRecipe, Resampling, TrapProblem};
 use crate::Network;
@@ -79,6 +79,13 @@ impl ClipClassifier {
         self.reader.network = self.reader.network.valid().to_device(device);
         self
     }
+
+    pub(super) fn prediction(&self, reading: Option<Reading>) -> Prediction {
+        Prediction {
+            unfamiliarity: reading.as_ref().map_or(f32::INFINITY, |r| self.familiarity.distance(r)),
+            scores: reading.map_or_else(|| vec![0.0; self.classes.len()], |r| r.logits.to_vec()),
+        }
+    }
 }
 
 impl Classifier<TrapMovie> for ClipClassifier {
@@ -87,15 +94,8 @@ impl Classifier<TrapMovie> for ClipClassifier {
     }
 
     fn predict(&self, samples: &dyn Samples<TrapMovie>) -> Result<Vec<Prediction>> {
-        let predictions =
-            self.reader.read(samples, &Silent)?.into_iter().map(|reading| Prediction {
-                unfamiliarity: reading
-                    .as_ref()
-                    .map_or(f32::INFINITY, |r| self.familiarity.distance(r)),
-                scores: reading
-                    .map_or_else(|| vec![0.0; self.classes.len()], |r| r.logits.to_vec()),
-            });
-        Ok(predictions.collect())
+        let readings = self.reader.read(samples, &Silent)?;
+        Ok(readings.into_iter().map(|reading| self.prediction(reading)).collect())
     }
 }
 

@@ -30,6 +30,7 @@ mod reader;
 mod recipe;
 mod sampling;
 mod scale;
+mod stream;
 
 use ndarray::{Array3, ArrayD, Axis};
 
@@ -38,6 +39,7 @@ pub use error::{ClipError, TrapProblem};
 pub use learner::ClipLearner;
 pub use recipe::{ClipRecipe, Clips};
 pub use scale::Resampling;
+pub use stream::TrapStream;
 
 use crate::Architecture;
 

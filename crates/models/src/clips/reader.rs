@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::mpsc::{SyncSender, sync_channel};
 
 use bactolens_core::{Progress, Result, Samples, TrapMovie};
-use ndarray::{Array1, ArrayView1, ArrayView3};
+use ndarray::{Array1, ArrayView3};
 
 use super::appearance::appearance;
 use super::scale::Scale;
@@ -45,83 +45,115 @@ struct Batch {
 }
 
 struct Tile {
-    trap: usize,
+    /// The sum that it goes to.
+    slot: usize,
     /// Whether it is the first of its window.
     leads: bool,
     appearance: Array1<f32>,
 }
 
 /// A [`Reading`] that is being summed.
-#[derive(Clone)]
-struct Sum {
+#[derive(Clone, Debug)]
+pub(super) struct Sum {
     reading: Reading,
     tiles: usize,
     windows: usize,
 }
 
+impl Sum {
+    pub(super) fn total(sums: [Option<Self>; 2]) -> Option<Self> {
+        sums.into_iter().flatten().reduce(|mut sum, other| {
+            sum.reading.logits += &other.reading.logits;
+            sum.reading.features += &other.reading.features;
+            sum.reading.appearance += &other.reading.appearance;
+            Self { tiles: sum.tiles + other.tiles, windows: sum.windows + other.windows, ..sum }
+        })
+    }
+
+    pub(super) fn mean(self) -> Reading {
+        let Self { reading, tiles, windows } = self;
+        Reading {
+            logits: reading.logits / windows as f32,
+            features: reading.features / tiles as f32,
+            appearance: reading.appearance / tiles as f32,
+        }
+    }
+}
+
+/// Cuts windows into tiles, and sends them to the network in batches.
+pub(super) struct Batcher<'a> {
+    reader: &'a Reader,
+    batch: Batch,
+    sender: SyncSender<Result<Batch>>,
+}
+
+impl Batcher<'_> {
+    /// Adds a window at the model's scale to one of the sums.
+    pub(super) fn add(&mut self, slot: usize, window: &TrapMovie) -> Result<()> {
+        for (place, tile) in self.reader.occupied_tiles(window).enumerate() {
+            let input = network_input(tile.to_owned(), self.reader.network.spec().architecture);
+            let Batch { shape, pixels, tiles } = &self.batch;
+            if tiles.len() == BATCH_TILES || pixels.len() >= BATCH_PIXELS || shape != input.shape()
+            {
+                self.send()?;
+                self.batch.shape = input.shape().to_vec();
+            }
+            self.batch.pixels.extend(&input);
+            self.batch.tiles.push(Tile { slot, leads: place == 0, appearance: appearance(tile) });
+        }
+        Ok(())
+    }
+
+    fn send(&mut self) -> Result<()> {
+        match std::mem::take(&mut self.batch) {
+            batch if batch.tiles.is_empty() => Ok(()),
+            batch => Ok(self.sender.send(Ok(batch)).map_err(|_| "the network has stopped")?),
+        }
+    }
+}
+
 impl Reader {
-    /// One reading per trap; `None` for a trap without cells. Another thread loads and cuts the
-    /// traps, one at a time, while this one runs the network.
+    /// One reading per trap; `None` for a trap without cells. Traps are loaded one at a time.
     pub(super) fn read(
         &self,
         traps: &dyn Samples<TrapMovie>,
         progress: &dyn Progress,
     ) -> Result<Vec<Option<Reading>>> {
-        let mut sums = vec![None; traps.count()];
+        let count = traps.count();
+        let sums = self.sum(count, |batcher| {
+            for index in 0..count {
+                progress.advance(1);
+                let named = |problem| ClipError::Trap { index, count, problem };
+                let movie = traps.load(index)?;
+                let Some(view) = self.scale.view(&movie).map_err(named)? else { continue };
+                for frames in windows(view.frames(), self.window) {
+                    batcher.add(index, &view.cut(frames).map_err(named)?)?;
+                }
+            }
+            Ok(())
+        })?;
+        Ok(sums.into_iter().map(|sum| sum.map(Sum::mean)).collect())
+    }
+
+    /// Runs the network over the windows that `cut` adds to `count` sums, on another thread.
+    pub(super) fn sum(
+        &self,
+        count: usize,
+        cut: impl FnOnce(&mut Batcher) -> Result<()> + Send,
+    ) -> Result<Vec<Option<Sum>>> {
+        let mut sums = vec![None; count];
         std::thread::scope(|scope| {
             let (sender, receiver) = sync_channel(2);
             scope.spawn(move || {
-                if let Err(error) = self.cut(traps, &sender, progress) {
+                let mut batcher = Batcher { reader: self, batch: Batch::default(), sender };
+                if let Err(error) = cut(&mut batcher).and_then(|()| batcher.send()) {
                     // This fails only if the other thread has an error of its own.
-                    let _ = sender.send(Err(error));
+                    let _ = batcher.sender.send(Err(error));
                 }
             });
             receiver.into_iter().try_for_each(|batch| self.add(batch?, &mut sums))
         })?;
-        let mean = |Sum { reading, tiles, windows }| Reading {
-            logits: reading.logits / windows as f32,
-            features: reading.features / tiles as f32,
-            appearance: reading.appearance / tiles as f32,
-        };
-        Ok(sums.into_iter().map(|sum| sum.map(mean)).collect())
-    }
-
-    fn cut(
-        &self,
-        traps: &dyn Samples<TrapMovie>,
-        sender: &SyncSender<Result<Batch>>,
-        progress: &dyn Progress,
-    ) -> Result<()> {
-        let mut batch = Batch::default();
-        let send = |batch: &mut Batch| match std::mem::take(batch) {
-            batch if batch.tiles.is_empty() => Ok(()),
-            batch => sender.send(Ok(batch)).map_err(|_| "the network has stopped"),
-        };
-        for trap in 0..traps.count() {
-            progress.advance(1);
-            let named = |problem| ClipError::Trap { index: trap, count: traps.count(), problem };
-            let movie = traps.load(trap)?;
-            let Some(view) = self.scale.view(&movie).map_err(named)? else { continue };
-            for frames in windows(view.frames(), self.window) {
-                let window = view.cut(frames).map_err(named)?;
-                for (place, tile) in self.occupied_tiles(&window).enumerate() {
-                    let input = network_input(tile.to_owned(), self.network.spec().architecture);
-                    let full =
-                        batch.tiles.len() == BATCH_TILES || batch.pixels.len() >= BATCH_PIXELS;
-                    if full || batch.shape != input.shape() {
-                        send(&mut batch)?;
-                        batch.shape = input.shape().to_vec();
-                    }
-                    batch.pixels.extend(&input);
-                    batch.tiles.push(Tile {
-                        trap,
-                        leads: place == 0,
-                        appearance: appearance(tile),
-                    });
-                }
-            }
-        }
-        Ok(send(&mut batch)?)
+        Ok(sums)
     }
 
     /// The window's tiles, but for those that lie between the cells of different frames.
@@ -143,30 +175,24 @@ impl Reader {
         let features = download(features);
         let [logits, features] =
             [&logits, &features].map(|all| all.chunks(all.len() / tiles.len()));
-        for (Tile { trap, leads, appearance }, rows) in tiles.into_iter().zip(logits.zip(features))
+        for (Tile { slot, leads, appearance }, rows) in tiles.into_iter().zip(logits.zip(features))
         {
-            let [logits, features] = [rows.0, rows.1].map(ArrayView1::from);
-            let Some(sum) = &mut sums[trap] else {
-                let (logits, features) = (logits.to_owned(), features.to_owned());
-                let reading = Reading { logits, features, appearance };
-                sums[trap] = Some(Sum { reading, tiles: 1, windows: 1 });
-                continue;
-            };
-            sum.reading.logits += &logits;
-            sum.reading.features += &features;
-            sum.reading.appearance += &appearance;
-            sum.tiles += 1;
-            sum.windows += usize::from(leads);
+            let [logits, features] = [rows.0, rows.1].map(|row| Array1::from(row.to_vec()));
+            let reading = Reading { logits, features, appearance };
+            let tile = Sum { reading, tiles: 1, windows: usize::from(leads) };
+            sums[slot] = Sum::total([sums[slot].take(), Some(tile)]);
         }
         Ok(())
     }
 }
 
-/// The fewest runs of `window` frames that cover a movie, evenly spaced; or all of a shorter one.
-fn windows(frames: usize, window: usize) -> impl Iterator<Item = Range<usize>> {
-    let (count, window) = (frames.div_ceil(window), window.min(frames));
-    let start = move |place: usize| place * (frames - window) / (count - 1).max(1);
-    (0..count).map(move |place| start(place)..start(place) + window)
+/// Runs of `window` frames, end to end, of which the last moves back to end with the movie; or all
+/// of a shorter one. So only the last run changes when the movie grows.
+pub(super) fn windows(frames: usize, window: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..frames.div_ceil(window)).map(move |place| {
+        let end = ((place + 1) * window).min(frames);
+        end.saturating_sub(window)..end
+    })
 }
 
 #[cfg(test)]
@@ -175,7 +201,7 @@ mod tests {
 
     #[test]
     fn windows_are_equally_long_and_cover_the_movie() {
-        assert!(windows(36, 10).eq([0..10, 8..18, 17..27, 26..36]));
+        assert!(windows(36, 10).eq([0..10, 10..20, 20..30, 26..36]));
         assert!(windows(3, 1).eq([0..1, 1..2, 2..3]));
         assert!(windows(4, 10).eq(std::iter::once(0..4)));
     }

@@ -64,6 +64,17 @@ impl Scale {
         }
     }
 
+    /// The length in the model's frames of a movie of which the first `dropped` frames are gone.
+    pub(super) fn frames(&self, movie: &TrapMovie, dropped: usize) -> usize {
+        let Some(last) = (dropped + movie.cells.len()).checked_sub(1) else { return 0 };
+        ((last as f64 / self.resampling(movie).frame_step + 1e-9) as usize).saturating_add(1)
+    }
+
+    /// The first of the trap's frames that one of the model's is made from.
+    pub(super) fn own_frame(&self, movie: &TrapMovie, frame: usize) -> usize {
+        (frame as f64 * self.resampling(movie).frame_step) as usize
+    }
+
     /// Checks a trap, and returns the means to resample it; `None` if it has no cells.
     pub(super) fn view<'a>(&self, movie: &'a TrapMovie) -> Result<Option<View<'a>>, TrapProblem> {
         let (frames, rows, cols) = movie.frames.dim();
@@ -84,7 +95,7 @@ impl Scale {
                 .map(|calibration| calibration.frame_interval_s.unwrap_or_default());
             return Err(TrapProblem::Interval { own, model, most: MOST_STRETCH });
         }
-        Ok(Some(View { movie, scale: *self, zoom, frame_step }))
+        Ok(Some(View { movie, scale: *self, zoom, frame_step, dropped: 0 }))
     }
 }
 
@@ -94,12 +105,18 @@ pub(super) struct View<'a> {
     scale: Scale,
     zoom: f64,
     frame_step: f64,
+    dropped: usize,
 }
 
 impl View<'_> {
+    /// Says that the movie lacks its first frames, which the model's frames still count from.
+    pub(super) fn after(self, dropped: usize) -> Self {
+        Self { dropped, ..self }
+    }
+
     /// The length in the model's frames.
     pub(super) fn frames(&self) -> usize {
-        ((self.movie.cells.len() - 1) as f64 / self.frame_step + 1e-9) as usize + 1
+        self.scale.frames(self.movie, self.dropped)
     }
 
     /// These of the model's frames: a tile wide, at least a tile long, and ending with the cells.
@@ -138,13 +155,15 @@ impl View<'_> {
     fn in_time(&self, frames: Range<usize>) -> CowArray<'_, f32, Ix3> {
         let own = &self.movie.frames;
         if self.frame_step == 1.0 {
-            return own.slice(s![frames, .., ..]).into();
+            return own
+                .slice(s![frames.start - self.dropped..frames.end - self.dropped, .., ..])
+                .into();
         }
         let (count, rows, cols) = own.dim();
         let mut blends = Array3::zeros((frames.len(), rows, cols));
         for (frame, mut blend) in frames.zip(blends.outer_iter_mut()) {
             let time = frame as f64 * self.frame_step;
-            let (before, late) = (time as usize, time.fract() as f32);
+            let (before, late) = (time as usize - self.dropped, time.fract() as f32);
             for (neighbour, weight) in [(before, 1.0 - late), (before + 1, late)] {
                 blend.scaled_add(weight, &own.slice(s![neighbour.min(count - 1), .., ..]));
             }
@@ -154,7 +173,7 @@ impl View<'_> {
 
     /// The nearest frame's cells, in the model's `rows`.
     fn cells(&self, frame: usize, rows: usize) -> Range<usize> {
-        let nearest = (frame as f64 * self.frame_step).round() as usize;
+        let nearest = (frame as f64 * self.frame_step).round() as usize - self.dropped;
         let own = &self.movie.cells[nearest.min(self.movie.cells.len() - 1)];
         let start = ((own.start as f64 * self.zoom + 1e-9) as usize).min(rows - 1);
         let end = ((own.end as f64 * self.zoom - 1e-9).ceil() as usize).min(rows);

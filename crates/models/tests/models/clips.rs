@@ -8,7 +8,7 @@ use bactolens_core::{
 };
 use bactolens_models::Weights;
 use bactolens_models::burn::tensor::Device;
-use bactolens_models::clips::{ClipClassifier, ClipLearner, ClipRecipe};
+use bactolens_models::clips::{ClipClassifier, ClipLearner, ClipRecipe, TrapStream};
 use bactolens_models::training::EarlyStopping;
 use bactolens_store::{ModelFile, SampleKind, Stored};
 use ndarray::{Array3, Axis};
@@ -169,5 +169,26 @@ fn missing_kinetics_weights_are_an_error_that_says_what_to_do() -> Result<()> {
     };
     assert!(why(|_| ())?.contains("r2plus1d_18-91a641e6.pth"));
     assert!(why(|r| r.weights = Some(Weights::File("absent.pth".into())))?.contains("absent.pth"));
+    Ok(())
+}
+
+#[test]
+fn a_movie_in_pieces_scores_as_it_does_whole() -> Result<()> {
+    for (interval, piece) in [(120.0, 1), (120.0, 11), (50.0, 1), (300.0, 2)] {
+        let mut whole = trap(1, 900, 33, Calibration { frame_interval_s: Some(interval), ..USUAL });
+        whole.cells[..3].fill(0..0);
+        let part = |frames: std::ops::Range<usize>| TrapMovie {
+            frames: whole.frames.slice_axis(Axis(0), frames.clone().into()).to_owned(),
+            cells: whole.cells[frames].to_vec(),
+            ..whole
+        };
+        let mut streams = [TrapStream::default()];
+        for end in (piece..=33).step_by(piece) {
+            let live = FITTED.extend(&mut streams, vec![part(end - piece..end)])?.remove(0);
+            let offline = predict(part(0..end))?;
+            assert_close(&live.scores, &offline.scores);
+            assert_close(&[live.unfamiliarity.min(1e6)], &[offline.unfamiliarity.min(1e6)]);
+        }
+    }
     Ok(())
 }
