@@ -92,7 +92,8 @@ impl<L> Calibrating<L> {
     }
 
     /// The split by group if it is of use, or else by sample, with notes on what was given up.
-    fn split<S: Clone>(&self, data: &Dataset<S>) -> Result<Option<Split>, LearnError> {
+    /// [`fit`](Learner::fit) calibrates on its test part.
+    pub fn split<S: Clone>(&self, data: &Dataset<S>) -> Result<Option<Split>, LearnError> {
         let classes = |part: &[usize]| distinct(part.iter().map(|&index| data.labels()[index]));
         let obstacle = match hold_out(data, self.share, self.seed) {
             Ok(split) if split.test.len() > 2 * split.train.len() => {

@@ -36,6 +36,12 @@ pub enum LearnError {
          expected a `quality` column, as `label` writes, or another sampler"
     )]
     NoQuality(String),
+    /// A stopping rule cannot have this error rate.
+    #[error("the error rate is {0}; expected a share from 0.001 to 0.5")]
+    ErrorRate(f64),
+    /// There is too little to calibrate a stopping rule on.
+    #[error("training held out {0} samples for the stopping rule; expected at least 3")]
+    TooFewTrials(usize),
     /// A classifier gave no usable scores.
     #[error("the trained model gave no finite scores; its training may have diverged")]
     NotFinite,

@@ -35,6 +35,7 @@ mod sampling;
 mod scores;
 mod split;
 mod statistics;
+mod stopping;
 
 pub use answer::{Answer, UNKNOWN};
 pub use calibrated::{Calibrated, Calibrates, Calibrating};
@@ -51,3 +52,4 @@ pub use mislabels::probable_mislabels;
 pub use sampling::{Pool, Sampler, Sampling};
 pub use scores::{ClassScores, Estimate, IntervalMethod, ReliabilityBin, Roc, Scores};
 pub use split::{Split, hold_out, k_fold};
+pub use stopping::{StoppingRule, Trial, Trials, Votes};

@@ -7,6 +7,7 @@ mod intervals;
 mod learners;
 mod scores;
 mod splits;
+mod stopping;
 
 use bactolens_core::Dataset;
 
