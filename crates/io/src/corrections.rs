@@ -1,6 +1,6 @@
 //! A user's changes to the labels of a data set.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
@@ -16,6 +16,10 @@ pub const DISCARD: &str = "discard";
 /// letter case; a row with none is passed over. Paths are found as in
 /// [`read_listing`](crate::read_listing). A row that fits no entry is an error, as is a label that
 /// is not known, since a slip of the finger would otherwise become a class.
+///
+/// The columns `position` and `trap` narrow a row. Where that makes it narrower than its entry, the
+/// entry stays, and one is added for that part alone. A discarded trap stays too, labelled
+/// [`DISCARD`], so that no wider entry takes it in again.
 pub fn correct_listing(
     entries: &mut Vec<Entry>,
     table: impl AsRef<Path>,
@@ -29,33 +33,60 @@ pub fn correct_listing(
     known.sort_unstable();
     known.dedup();
     let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let files: Vec<PathBuf> = entries.iter().map(|entry| identity(&entry.path)).collect();
-    let mut corrections: HashMap<&PathBuf, Option<String>> =
-        files.iter().map(|file| (file, None)).collect();
+    let mut by_file = HashMap::<PathBuf, Vec<&Entry>>::new();
+    entries.iter().for_each(|entry| by_file.entry(identity(&entry.path)).or_default().push(entry));
 
+    let mut corrections = BTreeMap::<Place, Entry>::new();
     for row in table.rows() {
         let Some(text) = row.text("correction") else { continue };
         let label =
             known.iter().find(|label| spelling(label) == spelling(text)).ok_or_else(|| {
                 row.error(format!("the correction {text:?} is none of {}", known.join(", ")))
             })?;
-        let file = row.text("path").unwrap_or_default();
-        let found = locate(path.parent().unwrap_or(path), file);
-        let correction = found
-            .and_then(|found| corrections.get_mut(&identity(&found)))
-            .ok_or_else(|| row.error(format!("the file {file:?} is not in the data set")))?;
-        if let Some(earlier) = correction.replace(label.to_string()).filter(|it| it != label) {
-            return Err(row.error(format!("{file} was already corrected to {earlier}")));
+        let (file, position, trap) =
+            (row.text("path").unwrap_or_default(), row.index("position")?, row.index("trap")?);
+        let found = locate(path.parent().unwrap_or(path), file).map(|found| identity(&found));
+        // A trap is known by its own file, though the listing may name a folder of movies.
+        let reach = if position.is_some() { usize::MAX } else { 1 };
+        let listed = found
+            .iter()
+            .flat_map(|found| found.ancestors().take(reach))
+            .find_map(|it| by_file.get(it));
+        let agree = |a: Option<usize>, b: Option<usize>| a.zip(b).is_none_or(|(a, b)| a == b);
+        let fits = |entry: &&&Entry| agree(entry.position, position) && agree(entry.trap, trap);
+        let fitting: Vec<&Entry> = listed.into_iter().flatten().filter(fits).copied().collect();
+        if fitting.is_empty() {
+            let part = trap.map_or_else(String::new, |trap| format!("trap {trap} of "));
+            return Err(row.error(format!("{part}the file {file:?} is not in the data set")));
+        }
+        for entry in fitting {
+            let (position, trap) = (entry.position.or(position), entry.trap.or(trap));
+            let new = Entry { label: label.to_string(), position, trap, ..entry.clone() };
+            if let Some(old) = corrections.insert(place(&new), new).filter(|it| it.label != *label)
+            {
+                return Err(row.error(format!("{file} was already corrected to {}", old.label)));
+            }
         }
     }
 
-    let mut changed = 0;
-    for (entry, file) in entries.iter_mut().zip(&files) {
-        if let Some(label) = corrections[file].as_ref().filter(|&label| *label != entry.label) {
-            entry.label.clone_from(label);
-            changed += 1;
+    let (mut changed, mut whole) = (0, HashSet::new());
+    for entry in entries.iter_mut() {
+        if let Some(new) = corrections.get(&place(entry)) {
+            changed += usize::from(new.label != entry.label);
+            entry.label.clone_from(&new.label);
+            whole.insert(place(entry));
         }
     }
-    entries.retain(|entry| entry.label != DISCARD);
+    corrections.retain(|place, _| !whole.contains(place));
+    entries.retain(|entry| entry.label != DISCARD || entry.trap.is_some());
+    changed += corrections.len();
+    entries.extend(corrections.into_values());
     Ok(changed)
+}
+
+/// An entry's path, position and trap.
+type Place = (PathBuf, Option<usize>, Option<usize>);
+
+fn place(entry: &Entry) -> Place {
+    (entry.path.clone(), entry.position, entry.trap)
 }

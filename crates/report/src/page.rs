@@ -12,13 +12,20 @@ pub struct Report {
     subtitle: String,
     sections: Vec<String>,
     blocks: Vec<Block>,
+    refresh_s: Option<u32>,
 }
 
 impl Report {
     /// An empty page. The subtitle says what was analysed.
     pub fn new(title: &str, subtitle: &str) -> Self {
         let (title, subtitle) = (title.to_owned(), subtitle.to_owned());
-        Self { title, subtitle, sections: Vec::new(), blocks: Vec::new() }
+        Self { title, subtitle, sections: Vec::new(), blocks: Vec::new(), refresh_s: None }
+    }
+
+    /// Makes a browser load the page again after this many seconds, or never.
+    pub fn refresh(&mut self, seconds: Option<u32>) -> &mut Self {
+        self.refresh_s = seconds;
+        self
     }
 
     /// Adds a block at the end.
@@ -44,6 +51,8 @@ impl fmt::Display for Report {
         let linked = self.sections.iter().enumerate().filter(|_| self.sections.len() > 2);
         let links =
             each(linked, |(at, title)| format!(r##"<a href="#section-{at}">{}</a>"##, Text(title)));
+        let refresh =
+            each(self.refresh_s, |s| format!("<meta http-equiv=\"refresh\" content=\"{s}\"/>\n"));
         writeln!(
             f,
             r#"<!DOCTYPE html>
@@ -52,7 +61,7 @@ impl fmt::Display for Report {
 <meta charset="utf-8"/>
 <meta name="viewport" content="width=device-width, initial-scale=1"/>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'"/>
-<title>{title} · Bactolens</title>
+{refresh}<title>{title} · Bactolens</title>
 <style>
 {style}</style>
 </head>

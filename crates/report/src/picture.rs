@@ -110,6 +110,11 @@ impl Picture {
         Self { span: [width, height], ..self }
     }
 
+    /// Gives it another title.
+    pub fn titled(self, title: &str) -> Self {
+        Self { title: title.to_owned(), ..self }
+    }
+
     /// Adds a mark, over those before it.
     pub fn mark(self, mark: Mark) -> Self {
         self.marks([mark])

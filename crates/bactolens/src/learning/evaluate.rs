@@ -8,7 +8,7 @@ use bactolens_store::ModelFile;
 use serde::Serialize;
 
 use super::seen::Seen;
-use super::{Kind, Labelled, Place, Predictions};
+use super::{Kind, Labelled, Place, Predictions, mislabels};
 use crate::Data;
 use crate::run::{Run, counted};
 
@@ -57,7 +57,8 @@ pub(super) fn cross_validate<K: Kind>(
     let Labelled { dataset, grouping, .. } = &labelled;
     let found =
         bactolens_learn::cross_validate(&learner, dataset, *grouping, folds, context.progress)?;
-    write::<K>(&labelled, dataset.classes(), &found.answers, &found.scores, run)
+    write::<K>(&labelled, dataset.classes(), &found.answers, &found.scores, run)?;
+    mislabels::write::<K>(&labelled, &found.answers, run)
 }
 
 /// Writes the scores, and the `answers` over `classes` that they come from.

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use bactolens_core::{Classifier, Dataset, Learner, Result};
-use bactolens_learn::{Calibrated, Calibrating, Grouping};
+use bactolens_core::{Classifier, Dataset, Learner, Progress, Result};
+use bactolens_learn::{Calibrated, Calibrating, Grouping, Split};
 use bactolens_models::burn::tensor::Device;
+use bactolens_report::Block;
 use bactolens_store::{ModelFile, SampleKind, Stored};
 use serde::de::DeserializeOwned;
 
@@ -57,6 +58,22 @@ pub(crate) trait Kind: Clone + Sync + DeserializeOwned {
         device: Device,
         checkpoints: Option<PathBuf>,
     ) -> Result<Calibrating<impl Learner<Self::Sample, Fitted = Self::Classifier>>>;
+
+    /// Adds to a model's file what else is measured on the samples that calibrated it.
+    fn save_more(
+        _model: &Calibrated<Self::Classifier>,
+        _labelled: &Labelled<Self::Sample>,
+        _split: &Split,
+        _file: &mut ModelFile,
+        _progress: &dyn Progress,
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// A picture of one sample, by which a user can judge its label.
+    fn picture(_sample: &Self::Sample, _title: &str) -> Option<Block> {
+        None
+    }
 
     fn on_device(classifier: Self::Classifier, device: &Device) -> Self::Classifier;
 

@@ -2,6 +2,7 @@
 
 mod evaluate;
 mod kind;
+mod mislabels;
 mod predict;
 mod predictions;
 mod seen;
@@ -10,13 +11,15 @@ mod train;
 use std::path::{Path, PathBuf};
 
 use bactolens_core::Result;
+use bactolens_io::{Entry, correct_listing, read_listing};
 use bactolens_store::ModelFile;
 use serde::Serialize;
 
 pub(crate) use self::evaluate::EVALUATION;
 pub(crate) use self::kind::{Jobs, Kind, Labelled};
+pub(crate) use self::predict::origin_warning;
 pub(crate) use self::predictions::{PREDICTIONS, Place, Predictions};
-use crate::run::{Plan, Run};
+use crate::run::{Plan, Run, counted};
 use crate::{Context, Outcome, Recipe};
 
 /// Labelled samples on disk.
@@ -26,12 +29,24 @@ pub struct Data {
     /// A folder per class, or a table with the columns `path` and `label`.
     #[serde(skip)]
     pub path: PathBuf,
+    /// A table with the columns `path` and `correction`, such as `mislabels.csv` once filled in.
+    pub corrections: Option<PathBuf>,
 }
 
 impl Data {
     /// The samples that this folder or table lists, as they are.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into() }
+        Self { path: path.into(), ..Self::default() }
+    }
+
+    /// The entries of the listing, corrected to its own labels or to one of the `other_labels`.
+    pub(crate) fn entries(&self, other_labels: &[&str], context: &Context) -> Result<Vec<Entry>> {
+        let mut entries = read_listing(&self.path)?;
+        if let Some(table) = &self.corrections {
+            let changed = correct_listing(&mut entries, table, other_labels)?;
+            context.progress.note(&format!("Corrected {}.", counted(changed, "label")));
+        }
+        Ok(entries)
     }
 }
 
@@ -78,7 +93,8 @@ pub fn evaluate(data: &Data, model: &Path, out: &Path, context: &Context) -> Res
     run.finish()
 }
 
-/// Scores a recipe in at most `folds` folds of whole groups, and writes what [`evaluate`] does.
+/// Scores a recipe in at most `folds` folds of whole groups, and writes what [`evaluate`] does
+/// and `mislabels.csv`.
 pub fn cross_validate(
     data: &Data,
     recipe: &Recipe,
@@ -98,7 +114,7 @@ pub fn cross_validate(
         title: "Cross-validation",
         inputs: vec![&data.path],
         settings: Settings { folds, data, recipe },
-        outputs: EVALUATION,
+        outputs: &[EVALUATION, &[mislabels::MISLABELS]].concat(),
     };
     let mut run = Run::start(plan, out, context)?;
     recipe.jobs().cross_validate(data, folds, &mut run)?;

@@ -10,11 +10,16 @@ use bactolens_store::{ModelFile, Provenance};
 use super::{Kind, PREDICTIONS, Predictions};
 use crate::run::{Run, counted};
 
+/// What a user must know of the data that a model was trained on.
+pub(crate) fn origin_warning(file: &ModelFile) -> Option<&'static str> {
+    let simulated = file.get().is_ok_and(|provenance: Provenance| provenance.simulated);
+    simulated
+        .then_some("The model was trained on simulated data, so it cannot identify real bacteria.")
+}
+
 pub(super) fn predict<K: Kind>(file: &ModelFile, inputs: &[&Path], run: &mut Run) -> Result<()> {
     let model = K::load(file, run.context)?;
-    if file.get().is_ok_and(|provenance: Provenance| provenance.simulated) {
-        run.warn("The model was trained on simulated data, so it cannot identify real bacteria.");
-    }
+    origin_warning(file).into_iter().for_each(|warning| run.warn(warning));
     model.calibrator.notes.iter().for_each(|note| run.warn(note));
 
     let place = [K::PLACE, K::FOUND].concat();

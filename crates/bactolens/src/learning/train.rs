@@ -11,7 +11,7 @@ use super::{Kind, Labelled};
 use crate::run::counted;
 use crate::{Context, Data, Error, Outcome};
 
-/// A digest of the data's path and the recipe, by which the same command knows its own model.
+/// A digest of the data's paths and the recipe, by which the same command knows its own model.
 #[derive(PartialEq, serde::Serialize, serde::Deserialize)]
 struct Command(String);
 
@@ -28,7 +28,7 @@ pub(super) fn train<K: Kind>(
     if model.is_dir() {
         return Err(Error::at(model, "this is a folder; name the model's file").into());
     }
-    let asked = format!("{}\n{}", data.path.display(), recipe.clone().into_recipe().to_toml());
+    let asked = format!("{data:?}\n{}", recipe.clone().into_recipe().to_toml());
     let command = Command(Sha256::digest(asked)[..8].iter().map(|b| format!("{b:02x}")).collect());
     if !ModelFile::open(model).and_then(|file| file.get()).is_ok_and(|it: Command| it == command) {
         context.check_free(model)?;
@@ -38,20 +38,24 @@ pub(super) fn train<K: Kind>(
 
     let checkpoints = model.with_file_name(".bactolens-checkpoints");
     let learner = recipe.learner(context.device.open()?, Some(checkpoints))?;
-    let Labelled { dataset, grouping, simulated, failures, .. } = K::labelled(data, context)?;
+    let labelled = K::labelled(data, context)?;
+    let Labelled { dataset, grouping, simulated, failures, .. } = &labelled;
     failures.iter().for_each(|failure| context.progress.note(&format!("Left out: {failure}")));
-    let fitted = learner.fit(&dataset, context.progress)?;
+    let fitted = learner.fit(dataset, context.progress)?;
 
     let mut file = ModelFile::new(K::SAMPLE);
     fitted.save(&mut file)?;
+    if let Some(split) = learner.split(dataset)? {
+        K::save_more(&fitted, &labelled, &split, &mut file, context.progress)?;
+    }
     file.put(&command)?;
-    file.put(&Seen::of::<K>(&dataset)?)?;
+    file.put(&Seen::of::<K>(dataset)?)?;
     file.put(&Provenance {
         release: env!("CARGO_PKG_VERSION").to_owned(),
         // Not the whole path, which would travel with the model.
         data: data.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         samples: dataset.count(),
-        simulated,
+        simulated: *simulated,
     })?;
     file.write(model)?;
 
@@ -59,8 +63,12 @@ pub(super) fn train<K: Kind>(
         "Trained on {} of {} classes{}, with {} held out by {grouping} for calibration.",
         counted(dataset.count(), K::NOUN),
         dataset.classes().len(),
-        if simulated { " (simulated)" } else { "" },
+        if *simulated { " (simulated)" } else { "" },
         fitted.calibrator.samples,
     );
-    Ok(Outcome { summary: vec![summary], failures, main_file: Some(model.to_owned()) })
+    Ok(Outcome {
+        summary: vec![summary],
+        failures: labelled.failures,
+        main_file: Some(model.to_owned()),
+    })
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use bactolens_core::{Calibration, Dataset, Result, Samples, Silent, Source, TrapMovie};
-use bactolens_io::{Entry, Input, read_listing};
+use bactolens_io::{DISCARD, Entry, Input};
 use bactolens_learn::{Groups, Origin};
 use bactolens_traps::{Settings, survey, trap_movie};
 use tempfile::TempDir;
@@ -51,12 +51,12 @@ struct Collection<'a> {
 }
 
 /// Reads a listing whose paths are single traps or raw movies. A raw movie without a trap number
-/// gives its label to every occupied trap.
+/// gives its label to every occupied trap that has no row of its own.
 pub(super) fn labelled_traps(data: &Data, context: &Context) -> Result<Labelled<TrapMovie>> {
-    let mut entries = read_listing(&data.path)?;
-    entries.retain(|entry| ![MIXED, EMPTY].contains(&&*entry.label.to_lowercase()));
+    let entries = data.entries(&[MIXED, EMPTY], context)?;
     let mut by_path = BTreeMap::<&Path, Vec<&Entry>>::new();
     entries.iter().for_each(|entry| by_path.entry(&entry.path).or_default().push(entry));
+    by_path.retain(|_, entries| entries.iter().any(is_used));
 
     let (calibration, scratch) = (context.calibration, tempfile::tempdir()?);
     let mut found = Collection {
@@ -108,6 +108,7 @@ impl<'a> Collection<'a> {
             let chosen = entry.position.filter(|_| count > 1).map_or(0..count, |at| at..at + 1);
             chosen.for_each(|index| by_position.entry(index).or_default().push(entry));
         }
+        by_position.retain(|_, entries| entries.iter().any(is_used));
         let failures = by_position.into_iter().filter_map(|(index, entries)| {
             let added = Position::open(input, index).and_then(|it| self.add(path, &it, &entries));
             let cause = added.err()?;
@@ -121,7 +122,8 @@ impl<'a> Collection<'a> {
         if !is_one_trap(stack) {
             return self.add_movie(position, entries);
         }
-        let (entry, name) = (only(entries.iter().copied())?, TrapName::of(stack));
+        let Some(entry) = deciding(entries.iter().copied())? else { return Ok(()) };
+        let name = TrapName::of(stack);
         let number = entry.position.or(name.as_ref().map(|name| name.position));
         let trap = entry.trap.or(name.as_ref().map(|name| name.trap));
         let whence = match name {
@@ -136,13 +138,12 @@ impl<'a> Collection<'a> {
     fn add_movie(&mut self, position: &Position, entries: &[&'a Entry]) -> Result<()> {
         let survey = survey(&*position.stack, &Settings::default(), &Silent)?;
         let count = survey.traps.len();
-        if let Some(trap) = entries.iter().filter_map(|entry| entry.trap).find(|&at| at >= count) {
+        let used = entries.iter().copied().filter(is_used);
+        if let Some(trap) = used.filter_map(|entry| entry.trap).find(|&at| at >= count) {
             return Err(format!("the table names trap {trap}, but {count} were found").into());
         }
-        let entry_of = |trap: usize| {
-            let mut naming =
-                entries.iter().copied().filter(|it| it.trap.is_none_or(|at| at == trap)).peekable();
-            naming.peek().is_some().then(|| only(naming)).transpose()
+        let entry_of = |trap| {
+            deciding(entries.iter().copied().filter(move |it| it.trap.is_none_or(|at| at == trap)))
         };
         let labelled = (0..count).map(entry_of).collect::<Result<Vec<_>>>()?;
         self.movies += 1;
@@ -183,13 +184,21 @@ impl<'a> Collection<'a> {
     }
 }
 
-/// The first of the entries for one trap, which must agree on its label.
-fn only<'a>(mut entries: impl Iterator<Item = &'a Entry>) -> Result<&'a Entry> {
-    let first = entries.next().ok_or("no row names this trap")?;
-    match entries.find(|other| other.label != first.label) {
+fn is_used(entry: &&Entry) -> bool {
+    ![MIXED, EMPTY, DISCARD].contains(&&*entry.label.to_lowercase())
+}
+
+/// The entry by which a trap is used, if it is. Of those that cover it, the narrowest decide, and
+/// must agree.
+fn deciding<'a>(entries: impl Iterator<Item = &'a Entry> + Clone) -> Result<Option<&'a Entry>> {
+    let narrowness = |entry: &Entry| (entry.trap.is_some(), entry.position.is_some());
+    let most = entries.clone().map(narrowness).max();
+    let mut narrowest = entries.filter(|entry| Some(narrowness(entry)) == most);
+    let Some(first) = narrowest.next() else { return Ok(None) };
+    match narrowest.find(|other| other.label != first.label) {
         Some(other) => {
             Err(format!("one trap is labelled both {} and {}", first.label, other.label).into())
         }
-        None => Ok(first),
+        None => Ok(Some(first).filter(is_used)),
     }
 }

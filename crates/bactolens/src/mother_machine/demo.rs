@@ -32,7 +32,7 @@ impl Default for Demo {
     fn default() -> Self {
         let chip = Settings { positions: 1, pixel_size_um: 0.115, ..Settings::default() };
         Self {
-            simulation: Simulation { seed: 0, experiments: 16, chip },
+            simulation: Simulation { seed: 0, experiments: 16, stains: false, chip },
             test_positions: 4,
             recipe: ClipRecipe::default(),
         }
@@ -54,7 +54,7 @@ impl Demo {
         drop(test.write(out, context)?);
 
         let scratch = tempfile::tempdir_in(run.path(""))?;
-        write_files(&self.simulation.experiments()?[1..], scratch.path(), context.progress)?;
+        write_files(&self.simulation.experiments()?[1..], false, scratch.path(), context.progress)?;
         let training = Data::new(scratch.path().join(TRUTH));
         let trained = self.recipe.train(&training, &run.path(MODEL), context)?;
         drop(scratch);

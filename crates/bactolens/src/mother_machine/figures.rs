@@ -8,6 +8,8 @@ use bactolens_report::{Block, Colour, Mark, Picture, Plot, Series};
 use bactolens_traps::{Cut, Growth, Survey};
 use ndarray::{Array2, ArrayView2, s};
 
+use super::EMPTY;
+
 /// The positions that a report has a picture of. Tables hold them all.
 pub(super) const PICTURED: usize = 200;
 /// The longest side of a frame's picture.
@@ -19,7 +21,7 @@ fn binned(plane: &Plane, factor: usize) -> Array2<f32> {
 
 /// One raw frame with each trap's crop drawn on it, in the colour and with the label that `style`
 /// gives for its number.
-pub(super) fn frame_picture(
+fn frame_picture(
     stack: &dyn Stack,
     survey: &Survey,
     frame: usize,
@@ -42,6 +44,29 @@ pub(super) fn frame_picture(
     Ok(Picture::new(&format!("Frame {frame}"), image.view())
         .spanning(span[0], span[1])
         .marks(boxes))
+}
+
+/// One raw frame with each trap in the colour of its label: one of the `species`, or another word.
+pub(super) fn labelled_frame(
+    stack: &dyn Stack,
+    survey: &Survey,
+    frame: usize,
+    labels: &[&str],
+    species: &[String],
+) -> Result<Picture> {
+    use Colour::{Black, Blue, Green, Grey, Orange, Purple, Sky, Vermilion, Yellow};
+    const COLOURS: [Colour; 7] = [Orange, Sky, Yellow, Green, Purple, Vermilion, Blue];
+    let key = |label: &str| match species.iter().position(|name| name == label) {
+        Some(at) => (at, COLOURS[at % COLOURS.len()]),
+        None if label == EMPTY => (species.len() + 1, Black),
+        None => (species.len(), Grey),
+    };
+    let picture =
+        frame_picture(stack, survey, frame, |trap| (key(labels[trap]).1, trap.to_string()))?;
+    let mut shown = labels.to_vec();
+    shown.sort_by_key(|label| key(label).0);
+    shown.dedup();
+    Ok(shown.into_iter().fold(picture, |picture, label| picture.key(key(label).1, label)))
 }
 
 /// The first or the last frame that shows the chip.

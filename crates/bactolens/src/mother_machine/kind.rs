@@ -2,13 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use bactolens_core::{Classifier, Learner, Result, TrapMovie};
-use bactolens_learn::{Calibrated, Calibrating};
+use bactolens_core::{Classifier, Learner, Progress, Result, TrapMovie};
+use bactolens_learn::{Calibrated, Calibrating, Split};
 use bactolens_models::burn::tensor::Device;
 use bactolens_models::clips::{ClipClassifier, ClipLearner, ClipRecipe};
-use bactolens_store::SampleKind;
+use bactolens_report::Block;
+use bactolens_store::{ModelFile, SampleKind};
+use bactolens_traps::Growth;
 
 use super::dataset::labelled_traps;
+use super::figures::Kymograph;
+use super::live::trials;
 use super::predict::answer_traps;
 use crate::learning::{Kind, Labelled, Place, Predictions};
 use crate::run::Run;
@@ -63,6 +67,24 @@ impl Kind for ClipRecipe {
         let learner = ClipLearner::new(self.clone(), &device)?;
         let learner = checkpoints.into_iter().fold(learner, ClipLearner::with_checkpoints);
         Ok(Calibrating::new(learner, self.training.seed))
+    }
+
+    fn save_more(
+        model: &Calibrated<ClipClassifier>,
+        labelled: &Labelled<TrapMovie>,
+        split: &Split,
+        file: &mut ModelFile,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        Ok(file.put(&trials(model, &labelled.dataset, split, labelled.grouping, progress)?)?)
+    }
+
+    fn picture(trap: &TrapMovie, title: &str) -> Option<Block> {
+        let (frames, rows, cols) = trap.frames.dim();
+        let mut kymograph = Kymograph::new(frames, rows, cols);
+        trap.frames.outer_iter().enumerate().for_each(|(frame, crop)| kymograph.draw(frame, crop));
+        let growth = Growth { cells: trap.cells.iter().cloned().map(Some).collect() };
+        Some(kymograph.picture(title, &growth).into())
     }
 
     fn on_device(classifier: ClipClassifier, device: &Device) -> ClipClassifier {

@@ -5,13 +5,21 @@ mod demo;
 mod figures;
 mod find;
 mod kind;
+mod label;
+mod live;
 mod predict;
+mod rates;
 mod simulate;
 mod stacks;
+mod stain_tables;
 mod tables;
+mod treatments;
 
 pub use demo::Demo;
 pub use find::find_traps;
+pub use label::{LabelSettings, label_traps};
+pub use live::{Declaration, Live, WatchSettings, watch};
+pub use rates::{RateSettings, growth_rates};
 pub use simulate::Simulation;
 
 /// The label of a trap that holds several species. Training passes it over.

@@ -1,14 +1,14 @@
 //! Naming the traps of raw movies and of single stacks.
 
-use bactolens_core::{Classifier, Result, TrapMovie};
+use bactolens_core::{Classifier, Result, Stack, TrapMovie};
 use bactolens_io::Input;
-use bactolens_learn::{Answer, Calibrated, UNKNOWN};
+use bactolens_learn::{Answer, Calibrated};
 use bactolens_models::clips::ClipClassifier;
-use bactolens_report::{Block, Colour};
+use bactolens_report::Picture;
 use bactolens_traps::{Settings, Survey, survey, trap_movie};
 
 use super::EMPTY;
-use super::figures::{PICTURED, frame_picture, usable_frames};
+use super::figures::{PICTURED, labelled_frame, usable_frames};
 use super::find::warn_of_unusable_frames;
 use super::kind::place;
 use super::stacks::{TrapName, is_one_trap};
@@ -52,8 +52,8 @@ pub(super) fn answer_traps(
         let answers = namer.name_position(position, &survey, run)?;
         if pictured < PICTURED {
             pictured += 1;
-            let picture = picture(position, &survey, &answers, model.classes())?;
-            run.section(&format!("Labels at position {}", position.index), [picture]);
+            let picture = picture(stack, &survey, &answers, model.classes())?;
+            run.section(&format!("Labels at position {}", position.index), [picture.into()]);
         }
         Ok(())
     });
@@ -61,9 +61,9 @@ pub(super) fn answer_traps(
 }
 
 /// A trap's answer, and whether it holds cells.
-struct Named {
-    answer: Answer,
-    occupied: bool,
+pub(super) struct Named {
+    pub answer: Answer,
+    pub occupied: bool,
 }
 
 impl Namer<'_> {
@@ -84,15 +84,6 @@ impl Namer<'_> {
         Ok(answers.map(named).collect())
     }
 
-    fn write(&mut self, mut place: Place, Named { answer, occupied }: &Named) -> Result<()> {
-        place.cells.push(occupied.to_string());
-        if *occupied {
-            self.predictions.add(&place, answer)
-        } else {
-            self.predictions.add_uncounted(&place, answer)
-        }
-    }
-
     /// Keeps a single trap until there are enough.
     fn wait(&mut self, place: Place, trap: TrapMovie, run: &mut Run) -> Result<()> {
         self.check(&trap, run)?;
@@ -106,7 +97,10 @@ impl Namer<'_> {
         let (places, traps) = (std::mem::take(&mut self.places), std::mem::take(&mut self.traps));
         self.pixels = 0;
         let named = self.name(traps)?;
-        places.into_iter().zip(&named).try_for_each(|(place, named)| self.write(place, named))
+        places
+            .into_iter()
+            .zip(&named)
+            .try_for_each(|(place, named)| write_named(self.predictions, place, named))
     }
 
     /// Writes a row for every trap of a position, or for none.
@@ -129,35 +123,32 @@ impl Namer<'_> {
             progress.advance((all.len() - first) as u64);
         }
         for (trap, named) in all.iter().enumerate() {
-            self.write(place(position.path, Some(position.index), Some(trap)), named)?;
+            write_named(
+                self.predictions,
+                place(position.path, Some(position.index), Some(trap)),
+                named,
+            )?;
         }
         Ok(all)
     }
 }
 
+pub(super) fn write_named(table: &mut Predictions, mut place: Place, named: &Named) -> Result<()> {
+    place.cells.push(named.occupied.to_string());
+    if named.occupied {
+        table.add(&place, &named.answer)
+    } else {
+        table.add_uncounted(&place, &named.answer)
+    }
+}
+
 /// The last frame, with each trap in the colour of its label.
-fn picture(
-    position: &Position,
+pub(super) fn picture(
+    stack: &dyn Stack,
     survey: &Survey,
     traps: &[Named],
     classes: &[String],
-) -> Result<Block> {
-    use Colour::{Black, Blue, Green, Grey, Orange, Purple, Sky, Vermilion, Yellow};
-    const COLOURS: [Colour; 7] = [Orange, Sky, Yellow, Green, Purple, Vermilion, Blue];
-    let key = |Named { answer, occupied }: &Named| match (occupied, answer.unknown) {
-        (false, _) => (classes.len() + 1, Black, EMPTY),
-        (true, true) => (classes.len(), Grey, UNKNOWN),
-        (true, false) => {
-            (answer.best, COLOURS[answer.best % COLOURS.len()], &*classes[answer.best])
-        }
-    };
-    let style = |trap: usize| (key(&traps[trap]).1, trap.to_string());
-    let picture = frame_picture(&*position.stack, survey, usable_frames(survey)[1], style)?;
-    let mut keys: Vec<_> = traps.iter().map(key).collect();
-    keys.sort_by_key(|key| key.0);
-    keys.dedup();
-    Ok(keys
-        .into_iter()
-        .fold(picture, |picture, (_, colour, name)| picture.key(colour, name))
-        .into())
+) -> Result<Picture> {
+    let labels = traps.iter().map(|it| if it.occupied { it.answer.label(classes) } else { EMPTY });
+    labelled_frame(stack, survey, usable_frames(survey)[1], &Vec::from_iter(labels), classes)
 }

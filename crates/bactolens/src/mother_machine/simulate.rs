@@ -2,18 +2,21 @@
 
 use std::path::Path;
 
-use bactolens_core::{Progress, Result, Source};
-use bactolens_io::{TableWriter, write_stack};
+use bactolens_core::{PlaneIndex, Progress, Result, Shape, Source, Stack, StackInfo};
+use bactolens_io::{OmeTiffWriter, TableWriter, write_stack, write_table};
 use bactolens_sim::chip::{Experiment, Settings};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::treatments::REFERENCE;
 use crate::run::{Folder, counted, rounded};
 use crate::{Context, Outcome};
 
 pub(super) const IMAGES: &str = "images";
 pub(super) const TRUTH: &str = "truth.csv";
+const TREATMENTS: &str = "treatments.csv";
 
 /// Some experiments of one design, which differ in light, focus and growth conditions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,25 +26,36 @@ pub struct Simulation {
     pub seed: u64,
     /// How many there are, 1 to 1000. One by default.
     pub experiments: usize,
+    /// Whether each movie is followed by its stain images. By default it is.
+    pub stains: bool,
     /// The design of each.
     pub chip: Settings,
 }
 
 impl Default for Simulation {
     fn default() -> Self {
-        Self { seed: 0, experiments: 1, chip: Settings::default() }
+        Self { seed: 0, experiments: 1, stains: true, chip: Settings::default() }
     }
 }
 
 impl Simulation {
-    /// Writes a movie for each position under `images/`, and `truth.csv`, which `train` and
-    /// `evaluate` take as it is. Positions are numbered through all experiments.
+    /// Writes a movie for each position under `images/`, its stains under `images/stains/`, and
+    /// `truth.csv`, which `train` and `evaluate` take as it is. Positions are numbered through all
+    /// experiments. If some are treated, `treatments.csv` says which.
     pub fn write(&self, out: &Path, context: &Context) -> Result<Outcome> {
         let experiments = self.experiments()?;
         let settings = toml::to_string(self)?;
-        let folder = Folder::open(out, "simulation.toml", &settings, &[IMAGES, TRUTH], context)?;
-        write_files(&experiments, &folder.path(""), context.progress)?;
+        let folder =
+            Folder::open(out, "simulation.toml", &settings, &[IMAGES, TRUTH, TREATMENTS], context)?;
+        write_files(&experiments, self.stains, &folder.path(""), context.progress)?;
         let positions = self.experiments * self.chip.positions;
+        if !self.chip.treated.is_empty() {
+            let is_treated =
+                |position| self.chip.treated.contains(&(position % self.chip.positions));
+            let rows =
+                (0..positions).map(|at| (at, if is_treated(at) { "drug" } else { REFERENCE }));
+            write_table(folder.path(TREATMENTS), &["position", "treatment"], rows)?;
+        }
         let summary = format!(
             "Simulated {} at {} of {}.",
             counted(positions * self.chip.traps, "trap"),
@@ -68,21 +82,39 @@ impl Simulation {
 
 pub(super) fn write_files(
     experiments: &[(u64, Experiment)],
+    stains: bool,
     folder: &Path,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let header = ["position", "trap", "label", "x", "y", "experiment", "path"];
+    let header = ["position", "trap", "label", "x", "y", "experiment", "path", "rate_per_h"];
     let mut table = TableWriter::create(folder.join(TRUTH), &header)?;
     let positions = experiments.iter().flat_map(|it| (0..it.1.positions()).map(move |at| (it, at)));
     progress.start("Simulating", positions.clone().count() as u64);
     for (position, ((seed, experiment), at)) in positions.enumerate() {
         let file = format!("{IMAGES}/pos{position:03}.ome.tif");
         write_stack(&*experiment.position(at)?, folder.join(&file))?;
+        if stains {
+            write_stains(&experiment.stains(at)?, position, folder)?;
+        }
         table.extend(experiment.truth(at)?.traps.iter().enumerate().map(|(number, trap)| {
             let [x, y] = [trap.closed_end.x, trap.closed_end.y].map(|value| rounded(value, 3));
-            (position, number, trap.label.name(), x, y, format!("seed {seed}"), &file)
+            let rate = trap.rate_per_h().map(|rate| rounded(rate, 4));
+            (position, number, trap.label.name(), x, y, format!("seed {seed}"), &file, rate)
         }))?;
         progress.advance(1);
     }
     Ok(table.finish()?)
+}
+
+/// One file for each dye.
+fn write_stains(stains: &dyn Stack, position: usize, folder: &Path) -> Result<()> {
+    let all = stains.info();
+    all.channel_names.par_iter().enumerate().try_for_each(|(channel, dye)| {
+        let shape = Shape { channels: 1, ..all.shape };
+        let info = StackInfo { shape, channel_names: vec![dye.clone()], ..all.clone() };
+        let path = folder.join(format!("{IMAGES}/stains/pos{position:03}_{dye}.ome.tif"));
+        let file = OmeTiffWriter::create(path, &info)?;
+        file.write(PlaneIndex::default(), &stains.plane(PlaneIndex::new(0, channel))?)?;
+        Ok(file.finish()?)
+    })
 }

@@ -15,6 +15,8 @@ pub(crate) struct Folder {
     staging: PathBuf,
     /// Lists the files of the last run, which are all that a later one may remove.
     manifest: PathBuf,
+    /// Whether files are replaced in one step, for those who read them meanwhile.
+    pub is_update: bool,
 }
 
 impl Folder {
@@ -35,6 +37,7 @@ impl Folder {
             root: root.to_owned(),
             staging: root.join(format!(".{record}.partial")),
             manifest: root.join(format!(".{record}.files")),
+            is_update: false,
         };
         if folder.staging.exists() {
             fs::remove_dir_all(&folder.staging).at(&folder.staging)?;
@@ -65,7 +68,10 @@ impl Folder {
         // Removing comes first even for what is replaced: a rename over a file makes some file
         // systems write the new one out at once.
         for name in fs::read_to_string(&self.manifest).unwrap_or_default().lines() {
-            if Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
+            let stays = self.is_update && names.iter().any(|new| new == name);
+            if !stays
+                && Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
+            {
                 // The user may have removed it already.
                 let _ = fs::remove_file(self.root.join(name));
             }

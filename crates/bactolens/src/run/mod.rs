@@ -80,6 +80,13 @@ impl<'a> Run<'a> {
         })
     }
 
+    /// Makes this run an update of outputs that others may be reading, so that none is ever absent.
+    /// Its report reloads itself after this many seconds, if any.
+    pub fn update(&mut self, refresh_s: Option<u32>) {
+        self.folder.is_update = true;
+        self.report.refresh(refresh_s);
+    }
+
     /// Where to write one of the plan's outputs.
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.folder.path(name)

@@ -3,19 +3,26 @@
 use std::path::PathBuf;
 
 use bactolens::core::Result;
+use bactolens::mother_machine::watch;
 use bactolens::{Context, Data, Outcome, Recipe};
 
+use super::watch::Watching;
 use super::written;
 
 #[derive(clap::Args)]
 struct DataArguments {
     /// A folder per class, or a table with the columns path and label
     data: PathBuf,
+    /// A table with the columns path and correction: another label, or `discard`
+    #[arg(long, value_name = "TABLE")]
+    corrections: Option<PathBuf>,
 }
 
 impl DataArguments {
     fn data(self) -> Data {
-        Data::new(self.data)
+        let mut data = Data::new(self.data);
+        data.corrections = self.corrections;
+        data
     }
 }
 
@@ -63,15 +70,23 @@ pub struct Predict {
     /// A file that `train` wrote
     model: PathBuf,
     /// A file, several files or a folder
-    #[arg(required = true)]
+    #[arg(required_unless_present = "watch")]
     input: Vec<PathBuf>,
+    /// Follow the frames of one mother-machine sample as they arrive in this folder
+    #[arg(long, value_name = "FOLDER", conflicts_with = "input")]
+    watch: Option<PathBuf>,
     /// The folder for predictions.csv and the report
     #[arg(long, value_name = "DIR", default_value = "bactolens-predict")]
     out: PathBuf,
+    #[command(flatten)]
+    watching: Watching,
 }
 
 impl Predict {
     pub fn run(self, context: &Context) -> Result<Outcome> {
+        if let Some(folder) = &self.watch {
+            return watch(&self.model, folder, &self.watching.settings(), &self.out, context);
+        }
         bactolens::predict(&self.model, &self.input, &self.out, context)
     }
 }

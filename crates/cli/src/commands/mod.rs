@@ -5,6 +5,8 @@ mod learning;
 mod lists;
 mod mother_machine;
 mod simulate;
+mod stained;
+mod watch;
 
 use std::path::PathBuf;
 
@@ -20,6 +22,8 @@ pub enum Command {
     #[command(subcommand)]
     Simulate(simulate::Simulate),
     Traps(mother_machine::Traps),
+    Label(stained::Label),
+    Rates(stained::Rates),
     Train(learning::Train),
     Predict(learning::Predict),
     Evaluate(learning::Evaluate),
@@ -36,6 +40,8 @@ impl Command {
             Self::Convert(command) => command.run(context),
             Self::Simulate(command) => command.run(context),
             Self::Traps(command) => command.run(context),
+            Self::Label(command) => command.run(context),
+            Self::Rates(command) => command.run(context),
             Self::Train(command) => command.run(context),
             Self::Predict(command) => command.run(context),
             Self::Evaluate(command) => command.run(context),

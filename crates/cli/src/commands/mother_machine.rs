@@ -38,6 +38,12 @@ pub struct Traps {
     /// The folder for the tables, the stacks and the report
     #[arg(long, value_name = "DIR", default_value = "bactolens-traps")]
     out: PathBuf,
+    #[command(flatten)]
+    finding: Finding,
+}
+
+#[derive(clap::Args)]
+pub struct Finding {
     /// The channel to work in, from 0 [default: phase contrast, if there is any]
     #[arg(long)]
     channel: Option<usize>,
@@ -49,9 +55,15 @@ pub struct Traps {
     opening: Option<Opening>,
 }
 
+impl Finding {
+    pub fn settings(self) -> Settings {
+        let Self { channel, contrast, opening } = self;
+        Settings { channel, contrast, opening }
+    }
+}
+
 impl Traps {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let Self { input, out, channel, contrast, opening } = self;
-        mother_machine::find_traps(&input, &Settings { channel, contrast, opening }, &out, context)
+        mother_machine::find_traps(&self.input, &self.finding.settings(), &self.out, context)
     }
 }

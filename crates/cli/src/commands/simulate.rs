@@ -49,22 +49,36 @@ pub struct Chip {
     /// Add a channel in which all cytoplasm glows
     #[arg(long)]
     fluorescence: bool,
+    /// Leave out the four stain images of each position
+    #[arg(long)]
+    no_stains: bool,
+    /// The positions of each experiment that get a drug, with commas between
+    #[arg(long, value_delimiter = ',')]
+    treated: Vec<usize>,
+    /// The species that the drug does not slow, with commas between
+    #[arg(long, value_delimiter = ',', requires = "treated")]
+    resistant: Vec<Species>,
 }
 
 impl Chip {
     fn run(self, context: &Context) -> Result<Outcome> {
-        let Self { seed, out, experiments, positions, traps, frames, species, fluorescence } = self;
+        let Self {
+            seed, out, experiments, positions, traps, frames, species, fluorescence, ..
+        } = self;
         let (usual, camera) = (Settings::default(), context.calibration);
         let chip = Settings {
             positions,
             traps,
             frames,
             fluorescence,
+            treated: self.treated,
+            resistant: self.resistant,
             species: species.unwrap_or(usual.species),
             pixel_size_um: camera.pixel_size_um.unwrap_or(usual.pixel_size_um),
             frame_interval_s: camera.frame_interval_s.unwrap_or(usual.frame_interval_s),
             ..usual
         };
-        Simulation { seed: seed.into(), experiments, chip }.write(&out, context)
+        Simulation { seed: seed.into(), experiments, stains: !self.no_stains, chip }
+            .write(&out, context)
     }
 }

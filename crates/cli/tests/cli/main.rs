@@ -2,7 +2,9 @@
 
 mod files;
 mod learning;
+mod live;
 mod outputs;
+mod stained;
 mod traps;
 
 use std::path::PathBuf;
