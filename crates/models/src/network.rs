@@ -82,9 +82,9 @@ pub struct Network {
     pub(crate) graph: Arc<Graph>,
     #[module(skip)]
     spec: NetworkSpec,
-    /// The shape of the features of a batch of one at the spec's size.
+    /// The shape of each value of the base, for a batch of one at the spec's size.
     #[module(skip)]
-    feature_shape: Vec<usize>,
+    pub(crate) usual_shapes: Arc<[Vec<usize>]>,
     #[module(skip)]
     precision: Precision,
 }
@@ -96,14 +96,14 @@ impl Network {
         let input = spec.batch_shape(1);
         let builder = Builder::new(input.clone(), spec.classes, seed, device);
         let (graph, layers) = (spec.architecture.entry().define)(builder, Value::INPUT);
-        let Some(mut shapes) = graph.shapes(Value::INPUT, graph.features, &input) else {
+        let Some(shapes) = graph.shapes(Value::INPUT, graph.features, &input) else {
             let usual = spec.architecture.default_spec().size;
             let problem = format!("the size {:?} is too small; the usual is {usual:?}", spec.size);
             return Err(spec.invalid(problem));
         };
         let network = Self {
             layers,
-            feature_shape: shapes.swap_remove(graph.features.0),
+            usual_shapes: shapes.into(),
             graph: Arc::new(graph),
             spec: spec.clone(),
             precision: Precision::default(),
@@ -130,7 +130,7 @@ impl Network {
 
     /// The number of features of a sample, or of a pixel for a segmenter.
     pub fn feature_width(&self) -> usize {
-        self.feature_shape[1]
+        self.usual_shapes[self.graph.features.0][1]
     }
 
     /// The number of learned values, as PyTorch counts them: without running statistics.
@@ -180,7 +180,8 @@ impl Network {
         self.compute(self.graph.features, self.graph.scores, features)
     }
 
-    fn compute<const D: usize, const O: usize>(
+    /// The value `to`, from `x` as the value `from`, which no later step may reach behind.
+    pub(crate) fn compute<const D: usize, const O: usize>(
         &self,
         from: Value,
         to: Value,
@@ -204,11 +205,7 @@ impl Network {
         to: Value,
         found: &[usize],
     ) -> Result<Vec<Vec<usize>>, ModelError> {
-        let usual = if from == Value::INPUT {
-            self.spec.batch_shape(1)
-        } else {
-            self.feature_shape.clone()
-        };
+        let usual = &self.usual_shapes[from.0];
         let fits = found.len() == usual.len() && found[1] == usual[1] && !found.contains(&0);
         let shapes = fits.then(|| self.graph.shapes(from, to, found)).flatten();
         shapes.ok_or_else(|| {

@@ -3,7 +3,7 @@
 use bactolens_store::StoreError;
 
 use super::SettingError;
-use crate::ModelError;
+use crate::{Architecture, ModelError};
 
 /// Why training could not start or go on. Steps, epochs and examples count from 0.
 #[derive(Debug, thiserror::Error)]
@@ -22,8 +22,8 @@ pub enum TrainingError {
     Example { index: usize, problem: String },
     #[error("the inputs have {0} axes; expected one for the channel and 1 to 3 more")]
     Axes(usize),
-    #[error("some examples are to be reconstructed and others classified; expected one kind")]
-    MixedTargets,
+    #[error("{0} has no dense layers with a sigmoid, so it is no stack of autoencoders")]
+    NoEncoders(Architecture),
     #[error("the network gives an output of shape {output:?} where the targets have {target:?}")]
     Output { output: Vec<usize>, target: Vec<usize> },
     #[error(

@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 pub struct Example {
     /// Ready for the network: (channel, space…). All examples have one shape.
     pub input: ArrayD<f32>,
-    /// The answer, which also decides the loss. All examples have one kind.
+    /// The answer. All examples have one kind.
     pub target: Target,
 }
 
@@ -19,9 +19,6 @@ pub enum Target {
     Class(usize),
     /// The class of each pixel (row, column), learnt by the mean cross-entropy.
     Pixels(Array2<usize>),
-    /// The input itself, which trains the base as an autoencoder: a linear decoder, dropped at the
-    /// end, rebuilds the input from the features with the least mean squared error.
-    Input,
 }
 
 /// Examples that are made on demand, on any thread.
@@ -61,7 +58,6 @@ impl Examples for Vec<Example> {
             match target {
                 Target::Class(class) => digest.value(class),
                 Target::Pixels(classes) => digest.array(classes.view()),
-                Target::Input => digest.value(&()),
             }
         }
         digest.finish()

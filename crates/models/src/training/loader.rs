@@ -36,8 +36,8 @@ impl Shaped {
 pub(super) struct Batch {
     /// (example, channel, space…), or (example, feature) for the head alone.
     pub(super) inputs: Shaped,
-    /// The wanted probabilities (example, class, space…); `None` to reconstruct the inputs.
-    pub(super) wanted: Option<Shaped>,
+    /// The wanted probabilities (example, class, space…).
+    pub(super) wanted: Shaped,
     pub(super) targets: Vec<Target>,
 }
 
@@ -55,13 +55,6 @@ pub(super) struct Loader<'a> {
 impl Loader<'_> {
     pub(super) fn steps_per_epoch(&self) -> usize {
         self.examples.count().div_ceil(self.training.batch_size)
-    }
-
-    /// The length of an input, if the examples are to be reconstructed.
-    pub(super) fn decoded(examples: &dyn Examples) -> Result<Option<usize>, TrainingError> {
-        let first = examples.example(0, &mut ChaCha8Rng::seed_from_u64(0));
-        let Example { input, target } = first.map_err(TrainingError::Load)?;
-        Ok((target == Target::Input).then_some(input.len()))
     }
 
     /// Gives `consume` the batches of `steps` in order. It may stop early.
@@ -118,14 +111,14 @@ impl Loader<'_> {
                 return Err(wrong("holds a value that is not finite".to_owned()));
             }
             let probabilities = self.probabilities(&target).map_err(wrong)?;
-            let own = (input.shape().to_vec(), probabilities.as_ref().map(|p| p.shape().to_vec()));
+            let own = (input.shape().to_vec(), probabilities.shape().to_vec());
             let first = shapes.get_or_insert_with(|| own.clone());
             if own != *first {
                 let problem = format!("has input and target shapes {own:?}; expected {first:?}");
                 return Err(wrong(problem));
             }
             inputs.extend_from_slice(input.as_standard_layout().as_slice().unwrap_or_default());
-            wanted.extend(probabilities.iter().flatten());
+            wanted.extend(probabilities);
             targets.push(target);
         }
         let (input_shape, wanted_shape) = shapes.unwrap_or_default();
@@ -133,18 +126,17 @@ impl Loader<'_> {
             |values, each: &[usize]| Shaped::upload(values, members.len(), each, self.device);
         Ok(Batch {
             inputs: upload(inputs, &input_shape),
-            wanted: wanted_shape.map(|shape| upload(wanted, &shape)),
+            wanted: upload(wanted, &wanted_shape),
             targets,
         })
     }
 
     /// The smoothed probabilities (class, space…) that a target asks for.
-    fn probabilities(&self, target: &Target) -> Result<Option<ArrayD<f32>>, String> {
+    fn probabilities(&self, target: &Target) -> Result<ArrayD<f32>, String> {
         let smoothing = self.training.label_smoothing as f32;
         let other = smoothing / (self.classes.max(2) - 1) as f32;
         let chance = |class: usize, truth| if class == truth { 1.0 - smoothing } else { other };
         let (highest, probabilities) = match target {
-            Target::Input => return Ok(None),
             Target::Class(truth) => {
                 let row = Array1::from_shape_fn(self.classes, |class| chance(class, *truth));
                 (*truth, row.into_dyn())
@@ -160,6 +152,6 @@ impl Loader<'_> {
         if highest >= self.classes {
             return Err(format!("is of class {highest}; expected one below {}", self.classes));
         }
-        Ok(Some(probabilities))
+        Ok(probabilities)
     }
 }

@@ -17,6 +17,7 @@
 //! # Ok::<(), bactolens_core::Error>(())
 //! ```
 
+mod autoencoder;
 mod checkpoint;
 mod error;
 mod examples;
@@ -35,6 +36,7 @@ use burn::module::Module;
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
+pub use autoencoder::Sparsity;
 pub use error::TrainingError;
 pub use examples::{Example, Examples, Target};
 pub(crate) use fingerprint::Fingerprint;
@@ -42,6 +44,7 @@ pub(crate) use loader::Shaped;
 pub(crate) use model::features;
 pub use settings::{Base, EarlyStopping, Optimiser, Schedule, SettingError, Training};
 
+use self::autoencoder::Encoder;
 use self::checkpoint::{Checkpoint, State};
 use self::loader::Loader;
 use self::model::Model;
@@ -93,6 +96,18 @@ impl Trainer {
         validation: Option<&dyn Examples>,
         progress: &dyn Progress,
     ) -> Result<Trained, TrainingError> {
+        self.run(network, None, examples, validation, progress)
+    }
+
+    /// Trains the whole network on the targets, or else one `encoder` on its own input.
+    fn run(
+        &self,
+        network: Network,
+        encoder: Option<Encoder>,
+        examples: &dyn Examples,
+        validation: Option<&dyn Examples>,
+        progress: &dyn Progress,
+    ) -> Result<Trained, TrainingError> {
         let training = &self.training;
         training.check()?;
         if examples.count() == 0 {
@@ -106,9 +121,9 @@ impl Trainer {
         let network = network.valid();
         let device = network.device();
         let checkpoint = self.checkpoints.as_ref().map(|folder| {
-            Checkpoint::new(folder, self.fingerprint(&network, examples, validation))
+            Checkpoint::new(folder, self.fingerprint(&network, encoder, examples, validation))
         });
-        let mut model = Model::new(network, Loader::decoded(examples)?, training.seed);
+        let mut model = Model::new(network, encoder, training.seed);
         let mut state = State::default();
         if let Some(checkpoint) = &checkpoint
             && let Some((tensors, saved)) = checkpoint.read(&device)?
@@ -148,11 +163,12 @@ impl Trainer {
     fn fingerprint(
         &self,
         network: &Network,
+        encoder: Option<Encoder>,
         examples: &dyn Examples,
         validation: Option<&dyn Examples>,
     ) -> [u8; 32] {
         let mut digest = Fingerprint::default();
-        digest.value(&(env!("CARGO_PKG_VERSION"), &self.training, network.spec()));
+        digest.value(&(env!("CARGO_PKG_VERSION"), &self.training, network.spec(), encoder));
         digest.value(&(examples.fingerprint(), validation.map(Examples::fingerprint)));
         network.tensors().values().for_each(|values| digest.array(values.view()));
         digest.finish()

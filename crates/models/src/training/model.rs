@@ -7,9 +7,11 @@ use burn::tensor::Tensor;
 use burn::tensor::activation::log_softmax;
 use ndarray::ArrayD;
 
+use super::autoencoder::Encoder;
 use super::loader::{Batch, Shaped};
 use super::{TrainingError, download};
-use crate::layers::{Activation, Dense, Init};
+use crate::graph::Value;
+use crate::layers::Dense;
 use crate::{Network, Tensors};
 
 /// Runs one generic expression on inputs with one, two or three spatial axes. The network refuses
@@ -41,16 +43,17 @@ const DECODER: &str = "(decoder)";
 #[derive(Module, Debug)]
 pub(super) struct Model {
     pub(super) network: Network,
-    /// For an autoencoder: from the features and a constant 1 back to the input.
+    /// The one layer that is being trained as an autoencoder, if any.
+    #[module(skip)]
+    encoder: Option<Encoder>,
+    /// From that layer's units and a constant 1 back to its input.
     decoder: Option<Dense>,
 }
 
 impl Model {
-    /// With a decoder if inputs of `decoded` values are to be reconstructed.
-    pub(super) fn new(network: Network, decoded: Option<usize>, seed: u64) -> Self {
-        let (mut init, inputs) = (Init::new(seed, &network.device()), network.feature_width() + 1);
-        let decoder = |outputs| Dense::new(inputs, outputs, Activation::Identity, &mut init);
-        Self { network, decoder: decoded.map(decoder).map(Dense::without_bias) }
+    pub(super) fn new(network: Network, encoder: Option<Encoder>, seed: u64) -> Self {
+        let decoder = encoder.map(|encoder| encoder.decoder(&network, seed));
+        Self { network, encoder, decoder }
     }
 
     pub(super) fn freeze_base(self) -> Self {
@@ -96,30 +99,15 @@ impl Model {
         if network.device().is_autodiff() {
             inputs.values = inputs.values.autodiff();
         }
-        match (wanted, &self.decoder) {
-            (Some(wanted), None) if head_only => {
-                cross_entropy::<2>(network.head(inputs.tensor())?, &wanted)
-            }
-            (Some(wanted), None) if wanted.shape.len() == 2 => {
-                cross_entropy::<2>(with_inputs!(inputs, x => network.forward(x))?, &wanted)
-            }
-            (Some(wanted), None) => {
-                cross_entropy::<4>(with_inputs!(inputs, x => network.forward(x))?, &wanted)
-            }
-            (None, Some(decoder)) => {
-                let features = features(network, &inputs)?;
-                let ones = Tensor::ones([inputs.shape[0], 1], &features.device());
-                let copy = decoder.forward(Tensor::cat(vec![features, ones], 1));
-                let output = copy.dims();
-                if output[0] * output[1] != inputs.values.dims()[0] {
-                    return Err(TrainingError::Output {
-                        output: output.into(),
-                        target: inputs.shape,
-                    });
-                }
-                Ok((copy.flatten(0, 1) - inputs.values).square().mean())
-            }
-            _ => Err(TrainingError::MixedTargets),
+        if let Some((encoder, decoder)) = self.encoder.zip(self.decoder.as_ref()) {
+            let seen = with_inputs!(inputs, x => network.compute(Value::INPUT, encoder.from, x))?;
+            Ok(encoder.loss(network, decoder, seen)?)
+        } else if head_only {
+            cross_entropy::<2>(network.head(inputs.tensor())?, &wanted)
+        } else if wanted.shape.len() == 2 {
+            cross_entropy::<2>(with_inputs!(inputs, x => network.forward(x))?, &wanted)
+        } else {
+            cross_entropy::<4>(with_inputs!(inputs, x => network.forward(x))?, &wanted)
         }
     }
 }

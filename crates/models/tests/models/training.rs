@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use bactolens_core::{Progress, Result, Silent};
 use bactolens_models::burn::tensor::{Device, Tensor, TensorData};
 use bactolens_models::training::{
-    Base, EarlyStopping, Example, Examples, Optimiser, Schedule, Target, Trained, Trainer,
-    Training, TrainingError,
+    Base, EarlyStopping, Example, Examples, Optimiser, Schedule, Sparsity, Target, Trained,
+    Trainer, Training, TrainingError,
 };
 use bactolens_models::{Network, NetworkSpec};
 use ndarray::{Array2, ArrayD, Axis};
@@ -168,13 +168,24 @@ fn a_segmenter_learns_the_class_of_each_pixel() -> Result<()> {
 }
 
 #[test]
-fn an_autoencoder_rebuilds_its_inputs_better_than_their_mean_does() -> Result<()> {
-    let mut examples = fixed(&[4, 4], 12);
-    examples.iter_mut().for_each(|example| example.target = Target::Input);
-    let training = Training { learning_rate: 1e-3, ..quick(30) };
-    let history = fit(training, network("huang-autoencoder", &[4, 4], 3)?, &examples)?.history;
-    // The levels have a variance of 2/3, and the noise one of 0.03.
-    assert!(history[29].loss < 0.1, "{history:?}");
+fn stacked_autoencoders_rebuild_their_inputs_with_units_as_sparse_as_asked() -> Result<()> {
+    let (examples, start) = (fixed(&[4, 4], 12), network("huang-autoencoder", &[4, 4], 3)?);
+    let trainer = Trainer::new(Training { batch_size: 12, learning_rate: 0.015, ..quick(250) });
+    let Trained { network, history } =
+        trainer.pretrain(start.clone(), Sparsity::default(), &examples, &Silent)?;
+    // Giving the mean for every input would cost 16 pixels × a variance of 0.7.
+    assert!(history[249].loss < 2.0, "{:?}", history[249]);
+    assert!(history[499].loss < 0.1 * history[250].loss, "{:?}", history[499]);
+
+    let inputs = examples.iter().flat_map(|example| example.input.iter().copied());
+    let inputs = TensorData::new(inputs.collect(), [12, 1, 4, 4]);
+    let units: Tensor<2> = network.features(Tensor::<4>::from_data(inputs, &Device::flex()))?;
+    let active = units.mean().into_scalar::<f32>();
+    assert!((active - 0.15).abs() < 0.03, "{active}");
+    assert_eq!(network.tensors()["fc.weight"], start.tensors()["fc.weight"]);
+
+    let refused = trainer.pretrain(video()?, Sparsity::default(), &examples, &Silent);
+    assert!(matches!(refused, Err(TrainingError::NoEncoders(_))));
     Ok(())
 }
 
@@ -207,10 +218,10 @@ fn an_interrupted_run_resumes_to_the_same_result() -> Result<()> {
     };
     let whole = run(usize::MAX)?;
     // While the base is frozen, and then in the middle of the third epoch.
-    for supply in [10, 22] {
+    for supply in [9, 21] {
         assert_eq!(run(supply).err().map(|e| e.to_string()), Some("the disk is gone".into()));
     }
-    assert_same(&whole, &run(22)?);
+    assert_same(&whole, &run(21)?);
     assert!(notes.mention("Resuming from step 2 ") && notes.mention("Resuming from step 7 "));
     assert_eq!(folder.path().read_dir()?.count(), 0);
     Ok(())
@@ -244,11 +255,10 @@ fn a_frozen_base_stays_as_it_is_and_describes_plain_examples_once() -> Result<()
         let after = fit(Training { base, ..quick(4) }, video()?, examples)?.network.tensors();
         Ok(before.keys().filter(|&name| before[name] != after[name]).cloned().collect())
     };
-    // One more is looked at for its kind of target.
-    for examples in [Source::new(false, 12 + 1), Source::new(true, 4 * 12 + 1)] {
+    for examples in [Source::new(false, 12), Source::new(true, 4 * 12)] {
         assert_eq!(changed(Base::Frozen, &examples)?, ["fc.bias", "fc.weight"]);
     }
-    let tuned = |rate| changed(Base::FineTuned { frozen_epochs: 3, rate }, &Source::new(false, 25));
+    let tuned = |rate| changed(Base::FineTuned { frozen_epochs: 3, rate }, &Source::new(false, 24));
     assert_eq!(tuned(0.1)?.len(), before.len());
     assert!(tuned(0.0)?.iter().all(|name| name.starts_with("fc.") || name.contains("running_")));
     Ok(())
@@ -285,7 +295,8 @@ fn a_run_that_cannot_go_on_says_why() -> Result<()> {
     assert_eq!(not_finite, "example 7 holds a value that is not finite");
     let no_class = why(quick(1), |example| example.target = Target::Class(3))?;
     assert_eq!(no_class, "example 7 is of class 3; expected one below 3");
-    assert!(why(quick(1), |example| example.target = Target::Input)?.contains("shapes"));
+    let pixels = why(quick(1), |example| example.target = Target::Pixels(Array2::zeros((6, 6))))?;
+    assert!(pixels.contains("shapes"), "{pixels}");
     assert_eq!(why(quick(0), |_| ())?, "training.epochs is 0: expected 1 to 1000000");
     Ok(())
 }
