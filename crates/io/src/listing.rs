@@ -88,19 +88,11 @@ fn from_table(path: &Path) -> Result<Vec<Entry>> {
     if table.rows().len() == 0 {
         return Err(Cause::Missing("the table has no row below its header".into()).at(path));
     }
-    let folder = path.parent().unwrap_or(path);
     let entry = |row: Row| {
         let cell = |column| row.text(column).map(str::to_owned);
-        let needed =
-            |column| cell(column).ok_or_else(|| row.error(format!("the {column} is empty")));
-        let file = needed("path")?;
         Ok(Entry {
-            label: needed("label")?,
-            path: locate(folder, &file).ok_or_else(|| {
-                row.error(format!(
-                    "the file {file} does not exist, in the table's folder or the working directory"
-                ))
-            })?,
+            label: needed(&row, "label")?.to_owned(),
+            path: file_in(&row, "path", path)?,
             group: cell("group"),
             experiment: cell("experiment"),
             position: row.index("position")?,
@@ -109,6 +101,20 @@ fn from_table(path: &Path) -> Result<Vec<Entry>> {
         })
     };
     table.rows().map(entry).collect()
+}
+
+fn needed<'a>(row: &'a Row, column: &str) -> Result<&'a str> {
+    row.text(column).ok_or_else(|| row.error(format!("the {column} is empty")))
+}
+
+/// The file that a row of `table` names in a column.
+pub(crate) fn file_in(row: &Row, column: &str, table: &Path) -> Result<PathBuf> {
+    let file = needed(row, column)?;
+    locate(table.parent().unwrap_or(table), file).ok_or_else(|| {
+        row.error(format!(
+            "the file {file} does not exist, in the table's folder or the working directory"
+        ))
+    })
 }
 
 pub(crate) fn locate(folder: &Path, file: &str) -> Option<PathBuf> {

@@ -50,6 +50,8 @@ pub use features::{
 pub use grouping::{Grouping, Groups, Origin};
 pub use mislabels::probable_mislabels;
 pub use sampling::{Pool, Sampler, Sampling};
-pub use scores::{ClassScores, Estimate, IntervalMethod, ReliabilityBin, Roc, Scores};
+pub use scores::{
+    ClassScores, Estimate, IntervalMethod, MaskScores, Overlap, ReliabilityBin, Roc, Scores,
+};
 pub use split::{Split, hold_out, k_fold};
 pub use stopping::{StoppingRule, Trial, Trials, Votes};

@@ -37,9 +37,10 @@ pub(crate) fn is_clutter(path: &Path) -> bool {
         || ["_thumb_", "_thumb."].iter().any(|mark| name.contains(mark))
 }
 
-/// Whether this is the folder of stacks that a run has written.
+/// Whether this is a folder of stacks or of masks that a run has written.
 fn is_output(path: &Path) -> bool {
-    path.ends_with("stacks") && path.with_file_name("traps.csv").is_file()
+    (path.ends_with("stacks") || path.ends_with("masks"))
+        && path.with_file_name("traps.csv").is_file()
 }
 
 /// The images in a folder and below it, and the subfolders that cannot be searched.
@@ -80,7 +81,7 @@ pub(crate) fn find_images(folder: &Path) -> Result<Found> {
             continue;
         }
         if is_output(path) {
-            output = Some(entry.into_path());
+            output = Some(path.with_file_name("stacks"));
         } else if format::without_reader(path).is_some() {
             found.images.push(entry.into_path());
         } else if entry.depth() > limits::FOLDER_DEPTH {

@@ -4,6 +4,7 @@ mod damaged;
 mod envi;
 mod folders;
 mod listings;
+mod mask_listings;
 mod metadata;
 mod photos;
 mod pixels;

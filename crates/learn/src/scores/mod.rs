@@ -2,6 +2,7 @@
 
 mod beside;
 mod interval;
+mod overlap;
 mod reliability;
 mod roc;
 
@@ -10,6 +11,7 @@ use serde::Serialize;
 
 use self::interval::{Bootstrap, ENOUGH_GROUPS, Tally, Weights};
 pub use self::interval::{Estimate, IntervalMethod};
+pub use self::overlap::{MaskScores, Overlap};
 pub use self::reliability::ReliabilityBin;
 pub use self::roc::Roc;
 use self::roc::{Claim, roc};
