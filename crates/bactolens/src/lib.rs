@@ -22,6 +22,7 @@ mod context;
 mod convert;
 mod error;
 mod learning;
+pub mod masks;
 pub mod mother_machine;
 mod recipe;
 mod run;

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use bactolens_core::Result;
 use bactolens_models::clips::ClipRecipe;
-use bactolens_store::{ModelFile, SampleKind};
+use bactolens_models::masks::{MaskRecipe, MaskSegmenter};
+use bactolens_store::{ModelFile, SampleKind, Stored};
 use serde::Serialize;
 use toml::{Table, Value};
 
@@ -12,7 +13,7 @@ use crate::error::At;
 use crate::learning::Jobs;
 use crate::{Data, Error};
 
-/// All that decides a classifier: preprocessing, augmentation, model and training.
+/// All that decides a model: preprocessing, augmentation, model and training.
 ///
 /// In TOML, the key `kind` names the variant. A file may instead start from a built-in recipe with
 /// `base = "NAME"`, and give only the keys that differ.
@@ -22,22 +23,28 @@ use crate::{Data, Error};
 pub enum Recipe {
     /// For the movies of mother-machine traps.
     Traps(ClipRecipe),
+    /// For a segmenter.
+    Masks(MaskRecipe),
 }
 
 impl Recipe {
     /// The names of the built-in recipes. The first of each kind is its default.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        ClipRecipe::names()
+        ClipRecipe::names().chain(MaskRecipe::names())
     }
 
     /// The built-in recipe of this name.
     pub fn builtin(name: &str) -> Result<Self, Error> {
         let traps = ClipRecipe::builtin(name).map(Self::Traps);
-        traps.ok_or_else(|| Error::UnknownRecipe(name.to_owned()))
+        let known = traps.or_else(|| MaskRecipe::builtin(name).map(Self::Masks));
+        known.ok_or_else(|| Error::UnknownRecipe(name.to_owned()))
     }
 
     /// The default recipe for the kind of samples that `data` holds.
-    pub fn default_for(_data: &Data) -> Result<Self> {
+    pub fn default_for(data: &Data) -> Result<Self> {
+        if data.masks.is_some() {
+            return Ok(Self::Masks(MaskRecipe::small(crate::masks::subject_of(data)?)));
+        }
         Ok(Self::Traps(ClipRecipe::default()))
     }
 
@@ -45,6 +52,7 @@ impl Recipe {
     pub fn of_model(model: &ModelFile) -> Result<Self> {
         match model.sample() {
             SampleKind::TrapMovie => Ok(Self::Traps(model.get()?)),
+            SampleKind::Image => Ok(Self::Masks(MaskSegmenter::load(model)?.recipe().clone())),
             other => Err(format!("the model takes {other:?}, which no recipe does").into()),
         }
     }
@@ -52,6 +60,7 @@ impl Recipe {
     pub(crate) fn jobs(&self) -> &dyn Jobs {
         match self {
             Self::Traps(recipe) => recipe,
+            Self::Masks(recipe) => recipe,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use bactolens_store::{ModelFile, Section, Stored};
+use bactolens_store::{ModelFile, Section, StoreError, Stored};
 use burn::module::{Module, ParamId};
 use burn::tensor::{Device, FloatDType, Gradients, Tensor};
 use ndarray::ArrayD;
@@ -268,12 +268,22 @@ impl Network {
     pub fn load_on(file: &ModelFile, device: &Device) -> Result<Self, ModelError> {
         let network = Self::new(&file.get()?, 0, device);
         let network = network.map_err(|error| file.invalid::<NetworkSpec>(error))?;
+        Ok(network.load_tensors(file, NetworkSpec::NAME)?)
+    }
+
+    /// The network with the tensors of one `part` of a model file.
+    pub(crate) fn load_tensors(self, file: &ModelFile, part: &str) -> Result<Self, StoreError> {
         let mut tensors = Tensors::new();
-        for (name, shape) in network.tensor_shapes() {
-            let values = file.tensor(NetworkSpec::NAME, &name, &shape)?;
+        for (name, shape) in self.tensor_shapes() {
+            let values = file.tensor(part, &name, &shape)?;
             tensors.insert(name, values.to_owned());
         }
-        Ok(network.replace(tensors))
+        Ok(self.replace(tensors))
+    }
+
+    pub(crate) fn save_tensors(&self, file: &mut ModelFile, part: &str) -> Result<(), StoreError> {
+        let mut tensors = self.tensors().into_iter();
+        tensors.try_for_each(|(name, values)| file.put_tensor(part, &name, values))
     }
 
     /// Takes those of its tensors that are in `tensors`, whose sizes have been checked.
@@ -316,10 +326,7 @@ impl Network {
 impl Stored for Network {
     fn save(&self, file: &mut ModelFile) -> bactolens_core::Result<()> {
         file.put(&self.spec)?;
-        for (name, values) in self.tensors() {
-            file.put_tensor(NetworkSpec::NAME, &name, values)?;
-        }
-        Ok(())
+        Ok(self.save_tensors(file, NetworkSpec::NAME)?)
     }
 
     fn load(file: &ModelFile) -> bactolens_core::Result<Self> {

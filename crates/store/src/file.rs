@@ -43,6 +43,11 @@ impl ModelFile {
         }
     }
 
+    /// Reads the bytes of a file, such as one that is built into a program.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, StoreError> {
+        encoding::decode(bytes).map_err(|cause| StoreError { path: None, cause })
+    }
+
     /// Writes the whole file, or leaves `path` as it was. Makes missing folders.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), StoreError> {
         let path = path.as_ref();

@@ -17,6 +17,8 @@ pub enum SampleKind {
     TrapMovie,
     /// A row of [`Features`](bactolens_core::Features).
     Features,
+    /// One channel of an image, which a segmenter takes.
+    Image,
 }
 
 /// The class names, in the order of the model's scores.

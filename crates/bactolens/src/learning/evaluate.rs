@@ -7,15 +7,17 @@ use bactolens_report::Block;
 use bactolens_store::ModelFile;
 use serde::Serialize;
 
-use super::seen::Seen;
+use super::seen::split_of_test;
 use super::{Kind, Labelled, Place, Predictions, mislabels};
 use crate::Data;
+use crate::masks::OVERLAPS;
 use crate::run::{Run, counted};
 
-const SCORES: &str = "scores.json";
+/// The file of an evaluation's scores.
+pub(crate) const SCORES: &str = "scores.json";
 const ANSWERS: &str = "answers.csv";
 /// The files of an evaluation.
-pub(crate) const EVALUATION: &[&str] = &[SCORES, ANSWERS];
+pub(crate) const EVALUATION: &[&str] = &[SCORES, ANSWERS, OVERLAPS];
 
 pub(super) fn evaluate<K: Kind>(file: &ModelFile, data: &Data, run: &mut Run) -> Result<()> {
     let model = K::load(file, run.context)?;
@@ -28,19 +30,7 @@ pub(super) fn evaluate<K: Kind>(file: &ModelFile, data: &Data, run: &mut Run) ->
         run.context.progress.advance(part.len() as u64);
     }
 
-    // A model that was saved by another program need not list what it has seen.
-    let seen = file.get::<Seen>().ok().map(|seen| seen.count_in::<K>(test)).transpose()?;
-    let split = match seen {
-        None => "a test set".to_owned(),
-        Some(0) => "a test set that the model has not seen".to_owned(),
-        Some(seen) => {
-            let noun = K::NOUN;
-            run.warn(format!(
-                "The model was trained on {seen} of these {noun}s, so its scores here are too high."
-            ));
-            format!("no held-out set: the model was trained on {seen} of the {noun}s")
-        }
-    };
+    let split = split_of_test(file, test, |sample| K::fingerprint(sample).collect(), K::NOUN, run)?;
     let scores = Scores::new(model.classes(), &answers, test, &split, labelled.grouping)?;
     write::<K>(&labelled, model.classes(), &answers, &scores, run)
 }

@@ -12,13 +12,16 @@ use std::path::{Path, PathBuf};
 
 use bactolens_core::Result;
 use bactolens_io::{Entry, correct_listing, read_listing};
-use bactolens_store::ModelFile;
+use bactolens_store::SampleKind;
 use serde::Serialize;
 
-pub(crate) use self::evaluate::EVALUATION;
+pub(crate) use self::evaluate::{EVALUATION, SCORES};
 pub(crate) use self::kind::{Jobs, Kind, Labelled};
 pub(crate) use self::predict::origin_warning;
 pub(crate) use self::predictions::{PREDICTIONS, Place, Predictions};
+pub(crate) use self::seen::{Seen, split_of_test};
+pub(crate) use self::train::Target;
+use crate::masks::{MASKS, open_model};
 use crate::run::{Plan, Run, counted};
 use crate::{Context, Outcome, Recipe};
 
@@ -31,6 +34,9 @@ pub struct Data {
     pub path: PathBuf,
     /// A table with the columns `path` and `correction`, such as `mislabels.csv` once filled in.
     pub corrections: Option<PathBuf>,
+    /// For a segmenter: the masks of the images in `path`. It is `path` itself if that holds both,
+    /// or lists them.
+    pub masks: Option<PathBuf>,
 }
 
 impl Data {
@@ -48,12 +54,22 @@ impl Data {
         }
         Ok(entries)
     }
+
+    /// Fails if masks were given for a recipe that has no use for them.
+    fn check(&self, recipe: &Recipe) -> Result<()> {
+        if self.masks.is_some() && !matches!(recipe, Recipe::Masks(_)) {
+            let recipe = recipe.summary();
+            return Err(format!("--masks is for segmenters, but the recipe is for {recipe}").into());
+        }
+        Ok(())
+    }
 }
 
 /// Fits a recipe to most of the data, calibrates it on the other groups, and writes the model.
 ///
 /// An interrupted training resumes when it is asked for again.
 pub fn train(data: &Data, recipe: &Recipe, model: &Path, context: &Context) -> Result<Outcome> {
+    data.check(recipe)?;
     recipe.jobs().train(data, model, context)
 }
 
@@ -64,14 +80,18 @@ pub fn predict(
     out: &Path,
     context: &Context,
 ) -> Result<Outcome> {
-    let file = ModelFile::open(model)?;
+    let file = open_model(model)?;
     let inputs: Vec<&Path> = inputs.iter().map(AsRef::as_ref).collect();
     let plan = Plan {
         command: "predict",
         title: "Predictions",
         inputs: inputs.clone(),
         settings: WithModel { model, data: None },
-        outputs: &[PREDICTIONS],
+        outputs: if file.sample() == SampleKind::Image {
+            &[PREDICTIONS, MASKS]
+        } else {
+            &[PREDICTIONS]
+        },
     };
     let mut run = Run::start(plan, out, context)?;
     Recipe::of_model(&file)?.jobs().predict(&file, &inputs, &mut run)?;
@@ -80,7 +100,7 @@ pub fn predict(
 
 /// Scores a model on a test set, and writes `scores.json`, `answers.csv` and a report.
 pub fn evaluate(data: &Data, model: &Path, out: &Path, context: &Context) -> Result<Outcome> {
-    let file = ModelFile::open(model)?;
+    let file = open_model(model)?;
     let plan = Plan {
         command: "evaluate",
         title: "Evaluation",
@@ -89,7 +109,9 @@ pub fn evaluate(data: &Data, model: &Path, out: &Path, context: &Context) -> Res
         outputs: EVALUATION,
     };
     let mut run = Run::start(plan, out, context)?;
-    Recipe::of_model(&file)?.jobs().evaluate(&file, data, &mut run)?;
+    let recipe = Recipe::of_model(&file)?;
+    data.check(&recipe)?;
+    recipe.jobs().evaluate(&file, data, &mut run)?;
     run.finish()
 }
 
@@ -117,6 +139,7 @@ pub fn cross_validate(
         outputs: &[EVALUATION, &[mislabels::MISLABELS]].concat(),
     };
     let mut run = Run::start(plan, out, context)?;
+    data.check(recipe)?;
     recipe.jobs().cross_validate(data, folds, &mut run)?;
     run.finish()
 }
@@ -124,7 +147,7 @@ pub fn cross_validate(
 /// Writes a model's network as ONNX, with its preprocessing and class names in the metadata.
 pub fn export(model: &Path, out: &Path, context: &Context) -> Result<()> {
     context.check_free(out)?;
-    let file = ModelFile::open(model)?;
+    let file = open_model(model)?;
     Recipe::of_model(&file)?.jobs().export(&file, out)
 }
 

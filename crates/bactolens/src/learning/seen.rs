@@ -3,36 +3,55 @@
 use std::collections::BTreeSet;
 
 use bactolens_core::{Dataset, Result, Samples};
-use bactolens_store::Section;
+use bactolens_store::{ModelFile, Section};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Kind;
+use crate::run::Run;
+
+/// Gives numbers that hardly any other sample has.
+type Fingerprint<S> = fn(&S) -> Vec<f32>;
 
 /// A 48-bit digest of each training sample, which JSON holds exactly.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Seen(BTreeSet<u64>);
+pub(crate) struct Seen(BTreeSet<u64>);
 
 impl Section for Seen {
     const NAME: &'static str = "seen";
 }
 
 impl Seen {
-    pub fn of<K: Kind>(data: &Dataset<K::Sample>) -> Result<Self> {
-        Ok(Self(digests::<K>(data)?.into_iter().collect()))
-    }
-
-    /// How many samples of `data` are among these.
-    pub fn count_in<K: Kind>(&self, data: &Dataset<K::Sample>) -> Result<usize> {
-        Ok(digests::<K>(data)?.iter().filter(|digest| self.0.contains(digest)).count())
+    pub fn of<S: Clone>(data: &Dataset<S>, fingerprint: Fingerprint<S>) -> Result<Self> {
+        Ok(Self(digests(data, fingerprint)?.into_iter().collect()))
     }
 }
 
-fn digests<K: Kind>(data: &Dataset<K::Sample>) -> Result<Vec<u64>> {
+/// Says in words how a test set was kept from a model's training, and warns if it was not.
+pub(crate) fn split_of_test<S: Clone>(
+    model: &ModelFile,
+    test: &Dataset<S>,
+    fingerprint: Fingerprint<S>,
+    noun: &str,
+    run: &mut Run,
+) -> Result<String> {
+    // A model that was saved by another program need not list what it has seen.
+    let Ok(Seen(seen)) = model.get() else { return Ok("a test set".to_owned()) };
+    match digests(test, fingerprint)?.iter().filter(|digest| seen.contains(digest)).count() {
+        0 => Ok("a test set that the model has not seen".to_owned()),
+        seen => {
+            run.warn(format!(
+                "The model was trained on {seen} of these {noun}s, so its scores here are too high."
+            ));
+            Ok(format!("no held-out set: the model was trained on {seen} of the {noun}s"))
+        }
+    }
+}
+
+fn digests<S: Clone>(data: &Dataset<S>, fingerprint: Fingerprint<S>) -> Result<Vec<u64>> {
     let digest = |index| {
         let bytes: Vec<u8> =
-            K::fingerprint(&*data.load(index)?).flat_map(f32::to_le_bytes).collect();
+            fingerprint(&*data.load(index)?).into_iter().flat_map(f32::to_le_bytes).collect();
         Ok(Sha256::digest(bytes)[..6].iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte)))
     };
     (0..data.count()).into_par_iter().map(digest).collect()

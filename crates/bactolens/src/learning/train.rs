@@ -1,6 +1,6 @@
 //! From labelled samples to a model file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bactolens_core::{Learner, Result, Samples};
 use bactolens_store::{ModelFile, Provenance, Stored};
@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::seen::Seen;
 use super::{Kind, Labelled};
 use crate::run::counted;
-use crate::{Context, Data, Error, Outcome};
+use crate::{Context, Data, Error, Outcome, Recipe};
 
 /// A digest of the data's paths and the recipe, by which the same command knows its own model.
 #[derive(PartialEq, serde::Serialize, serde::Deserialize)]
@@ -19,25 +19,65 @@ impl bactolens_store::Section for Command {
     const NAME: &'static str = "command";
 }
 
+/// The file that a training is to write.
+pub(crate) struct Target<'a> {
+    model: &'a Path,
+    data: &'a Data,
+    command: Command,
+}
+
+impl<'a> Target<'a> {
+    /// Fails if the file cannot be written, or is there and not from this same command.
+    pub fn claim(
+        model: &'a Path,
+        data: &'a Data,
+        recipe: &Recipe,
+        context: &Context,
+    ) -> Result<Self> {
+        if model.is_dir() {
+            return Err(Error::at(model, "this is a folder; name the model's file").into());
+        }
+        let asked = format!("{data:?}\n{}", recipe.to_toml());
+        let command =
+            Command(Sha256::digest(asked)[..8].iter().map(|b| format!("{b:02x}")).collect());
+        if !ModelFile::open(model)
+            .and_then(|file| file.get())
+            .is_ok_and(|it: Command| it == command)
+        {
+            context.check_free(model)?;
+        }
+        // A folder that cannot be written must not come to light after hours of training.
+        drop(bactolens_io::PendingFile::create(model)?);
+        Ok(Self { model, data, command })
+    }
+
+    /// The folder for the training's checkpoints.
+    pub fn checkpoints(&self) -> PathBuf {
+        self.model.with_file_name(".bactolens-checkpoints")
+    }
+
+    /// Adds where the model came from, and writes it.
+    pub fn write(self, mut file: ModelFile, samples: usize, simulated: bool) -> Result<()> {
+        file.put(&self.command)?;
+        file.put(&Provenance {
+            release: env!("CARGO_PKG_VERSION").to_owned(),
+            // Not the whole path, which would travel with the model.
+            data: self.data.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            samples,
+            simulated,
+        })?;
+        Ok(file.write(self.model)?)
+    }
+}
+
 pub(super) fn train<K: Kind>(
     recipe: &K,
     data: &Data,
     model: &Path,
     context: &Context,
 ) -> Result<Outcome> {
-    if model.is_dir() {
-        return Err(Error::at(model, "this is a folder; name the model's file").into());
-    }
-    let asked = format!("{data:?}\n{}", recipe.clone().into_recipe().to_toml());
-    let command = Command(Sha256::digest(asked)[..8].iter().map(|b| format!("{b:02x}")).collect());
-    if !ModelFile::open(model).and_then(|file| file.get()).is_ok_and(|it: Command| it == command) {
-        context.check_free(model)?;
-    }
-    // A folder that cannot be written must not come to light after hours of training.
-    drop(bactolens_io::PendingFile::create(model)?);
-
-    let checkpoints = model.with_file_name(".bactolens-checkpoints");
-    let learner = recipe.learner(context.device.open()?, Some(checkpoints))?;
+    let target = Target::claim(model, data, &recipe.clone().into_recipe(), context)?;
+    let learner = recipe.learner(context.device.open()?, Some(target.checkpoints()))?;
     let labelled = K::labelled(data, context)?;
     let Labelled { dataset, grouping, simulated, failures, .. } = &labelled;
     failures.iter().for_each(|failure| context.progress.note(&format!("Left out: {failure}")));
@@ -48,16 +88,8 @@ pub(super) fn train<K: Kind>(
     if let Some(split) = learner.split(dataset)? {
         K::save_more(&fitted, &labelled, &split, &mut file, context.progress)?;
     }
-    file.put(&command)?;
-    file.put(&Seen::of::<K>(dataset)?)?;
-    file.put(&Provenance {
-        release: env!("CARGO_PKG_VERSION").to_owned(),
-        // Not the whole path, which would travel with the model.
-        data: data.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-        samples: dataset.count(),
-        simulated: *simulated,
-    })?;
-    file.write(model)?;
+    file.put(&Seen::of(dataset, |sample| K::fingerprint(sample).collect())?)?;
+    target.write(file, dataset.count(), *simulated)?;
 
     let summary = format!(
         "Trained on {} of {} classes{}, with {} held out by {grouping} for calibration.",

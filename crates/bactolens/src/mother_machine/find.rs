@@ -4,6 +4,7 @@ use std::path::Path;
 
 use bactolens_core::Result;
 use bactolens_io::Input;
+use bactolens_models::masks::MaskSegmenter;
 use bactolens_report::{Block, Headline, Table, Width};
 use bactolens_traps::{Cut, Growth, Settings, Survey, survey};
 use rayon::prelude::*;
@@ -11,6 +12,7 @@ use rayon::prelude::*;
 use super::figures::{Kymographs, PICTURED, drift_plot, growth_plot, occupancy, usable_frames};
 use super::stacks::{STACKS, stack_file, write_stacks};
 use super::tables::{TABLES, Tables};
+use crate::masks::{MASKS, check_contrast, measure_traps, open_segmenter};
 use crate::run::{Plan, Position, Run, counted};
 use crate::{Context, Outcome};
 
@@ -34,7 +36,35 @@ pub fn find_traps(
     let inputs = inputs.iter().map(AsRef::as_ref).collect();
     let plan = Plan { command: "traps", title: "Traps", inputs, settings, outputs: OUTPUTS };
     let mut run = Run::start(plan, out, context)?;
-    find(&input, settings, &mut run)?;
+    find(&input, settings, None, &mut run)?;
+    run.finish()
+}
+
+/// Does what [`find_traps`] does, but takes the extents from a segmenter, whose masks it writes
+/// under `masks/`. `model` is the segmenter's file, or [`PHASE`](crate::masks::PHASE).
+pub fn segment_traps(
+    inputs: &[impl AsRef<Path>],
+    settings: &Settings,
+    model: &Path,
+    out: &Path,
+    context: &Context,
+) -> Result<Outcome> {
+    #[derive(serde::Serialize)]
+    struct WithModel<'a> {
+        model: &'a Path,
+        #[serde(flatten)]
+        settings: &'a Settings,
+    }
+    let (segmenter, input) = (open_segmenter(model, context)?, context.open(inputs)?);
+    let plan = Plan {
+        command: "traps",
+        title: "Traps",
+        inputs: inputs.iter().map(AsRef::as_ref).collect(),
+        settings: WithModel { model, settings },
+        outputs: &[OUTPUTS, &[MASKS]].concat(),
+    };
+    let mut run = Run::start(plan, out, context)?;
+    find(&input, settings, Some(&segmenter), &mut run)?;
     run.finish()
 }
 
@@ -49,22 +79,34 @@ struct Found {
     drift: f64,
 }
 
-pub(super) fn find(input: &Input, settings: &Settings, run: &mut Run) -> Result<()> {
+pub(super) fn find(
+    input: &Input,
+    settings: &Settings,
+    segmenter: Option<&MaskSegmenter>,
+    run: &mut Run,
+) -> Result<()> {
     let mut tables = Tables::create(run)?;
     let (first_section, mut found) = (run.sections(), Vec::new());
     run.each_position(input, |run, position| {
         let (stack, progress) = (&*position.stack, run.context.progress);
         progress.start(&position.task("Finding traps"), 2 * stack.info().shape.frames as u64);
         let survey = survey(stack, settings, progress)?;
+        segmenter
+            .iter()
+            .try_for_each(|it| check_contrast(&survey, it.recipe().subject, "--channel"))?;
         let detailed = found.len() < DETAILED && survey.frames.len() > 1;
         let kymographs = detailed.then(|| Kymographs::new(stack, &survey));
         let file = |trap| Some(run.path(stack_file(position.index, trap)));
         let watch = |cut: &Cut| kymographs.iter().for_each(|all| all.draw(cut));
-        let growth = write_stacks(position, &survey, file, watch, progress)?;
+        let mut growth = write_stacks(position, &survey, file, watch, progress)?;
+        let [_, last] = usable_frames(&survey);
+        let masks =
+            segmenter.map(|it| measure_traps(it, position, &survey, &mut growth, last, run));
+        let masks = masks.transpose()?.filter(|_| found.len() < DETAILED);
 
         if found.len() < PICTURED {
             let blocks = figures(position, &survey, &growth, kymographs)?;
-            run.section(&format!("Position {}", position.index), blocks);
+            run.section(&format!("Position {}", position.index), blocks.into_iter().chain(masks));
         }
         tables.add(position, &survey, &growth)?;
         warn_of_unusable_frames(position, &survey, run);

@@ -16,11 +16,12 @@ mod tables;
 mod treatments;
 
 pub use demo::Demo;
-pub use find::find_traps;
+pub use find::{find_traps, segment_traps};
 pub use label::{LabelSettings, label_traps};
 pub use live::{Declaration, Live, WatchSettings, watch};
 pub use rates::{RateSettings, growth_rates};
 pub use simulate::Simulation;
+pub(crate) use stacks::{TrapName, is_one_trap, trap_file};
 
 /// The label of a trap that holds several species. Training passes it over.
 pub const MIXED: &str = "mixed";

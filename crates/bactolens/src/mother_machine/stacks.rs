@@ -14,7 +14,7 @@ pub(super) const STACKS: &str = "stacks";
 
 /// Which trap a stack holds. It is the stack's name, so it stays with a file that is moved.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct TrapName {
+pub(crate) struct TrapName {
     pub trap: usize,
     pub position: usize,
     /// The name of the raw stack, or else of its file.
@@ -49,14 +49,19 @@ impl fmt::Display for TrapName {
 
 /// Whether a stack holds one upright trap and not a chip: by its name, or by being too narrow for
 /// anything else.
-pub(super) fn is_one_trap(stack: &dyn Stack) -> bool {
+pub(crate) fn is_one_trap(stack: &dyn Stack) -> bool {
     let shape = stack.info().shape;
     TrapName::of(stack).is_some() || (shape.cols <= 160 && shape.rows >= 2 * shape.cols)
 }
 
 /// A trap's file, from the output folder.
 pub(super) fn stack_file(position: usize, trap: usize) -> String {
-    format!("{STACKS}/pos{position:03}_trap{trap:03}.ome.tif")
+    trap_file(STACKS, position, trap)
+}
+
+/// A trap's file in one of the output's folders.
+pub(crate) fn trap_file(folder: &str, position: usize, trap: usize) -> String {
+    format!("{folder}/pos{position:03}_trap{trap:03}.ome.tif")
 }
 
 /// Writes each trap for which `file` gives a path, shows every cut to `watch`, and measures growth.

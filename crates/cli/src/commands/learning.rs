@@ -12,17 +12,25 @@ use super::written;
 #[derive(clap::Args)]
 struct DataArguments {
     /// A folder per class, or a table with the columns path and label
-    data: PathBuf,
+    #[arg(required_unless_present = "masks")]
+    data: Option<PathBuf>,
+    /// For a segmenter: the file or folder of DATA's masks. Without a path, DATA is a folder that
+    /// holds both, or a table with the columns path and mask
+    #[arg(long, value_name = "PATH")]
+    masks: Option<Option<PathBuf>>,
     /// A table with the columns path and correction: another label, or `discard`
-    #[arg(long, value_name = "TABLE")]
+    #[arg(long, value_name = "TABLE", conflicts_with = "masks")]
     corrections: Option<PathBuf>,
 }
 
 impl DataArguments {
-    fn data(self) -> Data {
-        let mut data = Data::new(self.data);
+    fn data(self) -> Result<Data> {
+        // In `--masks DATA`, the one path stands for both.
+        let path = self.data.or(self.masks.clone().flatten()).ok_or("expected DATA")?;
+        let mut data = Data::new(&path);
+        data.masks = self.masks.map(|masks| masks.unwrap_or(path));
         data.corrections = self.corrections;
-        data
+        Ok(data)
     }
 }
 
@@ -58,7 +66,7 @@ pub struct Train {
 
 impl Train {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let data = self.data.data();
+        let data = self.data.data()?;
         bactolens::train(&data, &self.recipe.recipe(&data)?, &self.out, context)
     }
 }
@@ -112,7 +120,7 @@ pub struct Evaluate {
 
 impl Evaluate {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let data = self.data.data();
+        let data = self.data.data()?;
         match self.model {
             Some(model) => bactolens::evaluate(&data, &model, &self.out, context),
             None => {

@@ -40,6 +40,10 @@ pub struct Traps {
     out: PathBuf,
     #[command(flatten)]
     finding: Finding,
+    /// Measure the cells with a segmenter and write its masks: `phase` for the bundled one, or a
+    /// file that `train --masks` wrote
+    #[arg(long)]
+    model: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -64,6 +68,11 @@ impl Finding {
 
 impl Traps {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        mother_machine::find_traps(&self.input, &self.finding.settings(), &self.out, context)
+        let Self { input, out, finding, model } = self;
+        let settings = finding.settings();
+        match model {
+            Some(model) => mother_machine::segment_traps(&input, &settings, &model, &out, context),
+            None => mother_machine::find_traps(&input, &settings, &out, context),
+        }
     }
 }

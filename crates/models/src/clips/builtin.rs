@@ -4,7 +4,7 @@ use bactolens_core::TileSize;
 use bactolens_imaging::augment::Augmentation;
 use bactolens_learn::{Sampler, Sampling};
 
-use super::{ClipRecipe, Clips};
+use super::{ClipRecipe, Clips, Combine, Input};
 use crate::training::{Schedule, Training};
 use crate::{Architecture, Weights};
 
@@ -28,19 +28,29 @@ fn paper_video(network: &str) -> ClipRecipe {
     ClipRecipe {
         network: architecture(network),
         weights: Some(Weights::Published),
+        segmenter: None,
         sampling: Sampling { sampler: Sampler::Quality, ..Sampling::default() },
         // The paper's movies have at most 36 frames, and go through the network whole.
-        clips: Clips { frames: 10, occupied: 0.75, window: 40, tile: TileSize::PAPER },
+        clips: Clips {
+            frames: 10,
+            occupied: 0.75,
+            window: 40,
+            input: Input::Image,
+            segment: 0.1,
+            combine: Combine::Logits,
+            tile: TileSize::PAPER,
+        },
         augmentation: Augmentation::default(),
         training: Training::default(),
     }
 }
 
 fn paper_image(network: &str) -> ClipRecipe {
+    let video = paper_video(network);
     ClipRecipe {
-        clips: Clips { frames: 1, occupied: 1.0, window: 1, tile: TileSize::PAPER },
+        clips: Clips { frames: 1, occupied: 1.0, window: 1, ..video.clips },
         training: Training { epochs: 300, ..Training::default() },
-        ..paper_video(network)
+        ..video
     }
 }
 
@@ -52,11 +62,15 @@ pub(super) fn traps_small() -> ClipRecipe {
     ClipRecipe {
         network: architecture("r2plus1d-small"),
         weights: None,
+        segmenter: None,
         sampling: Sampling::default(),
         clips: Clips {
             frames: 12,
             occupied: 0.75,
             window: 12,
+            input: Input::Image,
+            segment: 0.0,
+            combine: Combine::Logits,
             tile: TileSize { cols: 12, rows: 64 },
         },
         augmentation,

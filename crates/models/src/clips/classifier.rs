@@ -10,9 +10,11 @@ use serde::{Deserialize, Serialize};
 use super::appearance::appearance;
 use super::familiarity::Familiarity;
 use super::reader::{Reader, Reading};
-use super::scale::{CONTRAST, Scale};
-use super::{ClipRecipe, Resampling, TrapProblem};
+use super::scale::Scale;
+use super::{ClipRecipe, Clips, Combine, Input, Resampling, TrapProblem};
 use crate::Network;
+use crate::intensity::CONTRAST;
+use crate::masks::MaskSegmenter;
 use crate::training::Epoch;
 
 /// Scores a trap by the sum of a network's logits over its tiles.
@@ -52,6 +54,17 @@ impl ClipClassifier {
     /// elsewhere.
     pub fn preprocessing(&self) -> impl Serialize + use<> {
         let ClipRecipe { network, clips, .. } = &self.recipe;
+        let values = match clips.input {
+            Input::Mask => "take the segmenter's mask, which is 1 on the cells".to_owned(),
+            input => format!(
+                "take 0.5 + (x - mean) / ({CONTRAST} * deviation), clipped to 0..1{}",
+                if input == Input::RowMean { ", and fill each row with its mean" } else { "" }
+            ),
+        };
+        let share = match clips.combine {
+            Combine::Logits => "the logits",
+            Combine::Votes => "one vote for the highest logit",
+        };
         serde_json::json!({
             "tile": clips.tile,
             "frames": clips.window,
@@ -59,11 +72,11 @@ impl ClipClassifier {
             "normalisation": network.normalisation(1),
             "input": format!(
                 "Resample a trap, closed end up, to `scale` and cut it to the tile's columns \
-                 about its axis. In each frame, over the trap's whole length, take \
-                 0.5 + (x - mean) / ({CONTRAST} * deviation), clipped to 0..1. Then apply \
+                 about its axis. In each frame, over the trap's whole length, {values}. \
+                 Then apply \
                  `normalisation`, and cut tiles of `frames` frames along the cells."
             ),
-            "output": "Sum the logits over the tiles, and average the sums over the runs of frames.",
+            "output": format!("Sum {share} over the tiles, and average the sums over the runs of frames."),
         })
     }
 
@@ -77,6 +90,7 @@ impl ClipClassifier {
     pub fn to_device(mut self, device: &Device) -> Self {
         // Through `valid`, or the running statistics of its clones would move too.
         self.reader.network = self.reader.network.valid().to_device(device);
+        self.reader.segmenter = self.reader.segmenter.map(|masks| masks.to_device(device));
         self
     }
 
@@ -113,6 +127,7 @@ impl Stored for ClipClassifier {
         file.put(&self.scale())?;
         file.put(&History(self.history.clone()))?;
         self.familiarity.save(file)?;
+        self.reader.segmenter.iter().try_for_each(|segmenter| segmenter.save(file))?;
         self.network().save(file)
     }
 
@@ -130,7 +145,9 @@ impl Stored for ClipClassifier {
         let looks = appearance(Array3::zeros((1, tile.rows, tile.cols)).view()).len();
         let familiarity = Familiarity::load(file, looks, network.feature_width())?;
         let scale = Scale { tile, calibration: file.get()?, video };
-        let reader = Reader { network, scale, window: recipe.clips.window };
+        let Clips { input, combine, window, .. } = recipe.clips;
+        let segmenter = (input == Input::Mask).then(|| MaskSegmenter::load(file)).transpose()?;
+        let reader = Reader { network, scale, input, segmenter, combine, window };
         Ok(Self { recipe, classes, reader, familiarity, history })
     }
 }

@@ -39,6 +39,8 @@ pub enum TrapProblem {
          its frame interval"
     )]
     Interval { own: f64, model: f64, most: f64 },
+    #[error("cannot be segmented: {0}")]
+    Masks(bactolens_core::Error),
     #[error(transparent)]
     Resize(#[from] ResizeError),
 }

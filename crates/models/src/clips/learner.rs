@@ -10,9 +10,10 @@ use rayon::prelude::*;
 
 use super::examples::{Prepared, TrapExamples};
 use super::familiarity::Familiarity;
+use super::input::segmenter;
 use super::reader::Reader;
 use super::scale::Scale;
-use super::{ClipClassifier, ClipError, ClipRecipe};
+use super::{ClipClassifier, ClipError, ClipRecipe, Clips, Input};
 use crate::Network;
 use crate::training::{Examples, Trained, Trainer};
 
@@ -79,7 +80,9 @@ impl Learner<TrapMovie> for ClipLearner {
 
         let (scale, longest) = self.survey(data)?;
         recipe.clips.frames = recipe.clips.frames.min(longest);
-        let traps = Prepared::new(data, scale, self.cache_bytes, progress)?;
+        let (input, segmenter) = (recipe.clips.input, segmenter(&recipe, &self.device)?);
+        let traps =
+            Prepared::new(data, scale, input, segmenter.as_ref(), self.cache_bytes, progress)?;
         let mut train = traps.occupied();
         match data.count() - train.len() {
             empty if train.is_empty() => return Err(ClipError::NoCells(empty).into()),
@@ -90,11 +93,12 @@ impl Learner<TrapMovie> for ClipLearner {
         }
 
         let plain = Augmentation::none();
-        let examples = |pool, augmentation| TrapExamples {
+        let examples = |pool, augmentation, segment| TrapExamples {
             traps: &traps,
             pool,
             recipe: &recipe,
             augmentation,
+            segment,
         };
         let mut validation = None;
         if let Some(stopping) = recipe.training.early_stopping {
@@ -103,7 +107,7 @@ impl Learner<TrapMovie> for ClipLearner {
             })?;
             split.notes.iter().for_each(|note| progress.note(&format!("Early stopping: {note}")));
             let pick = |places: &[usize]| places.iter().map(|&place| train[place]).collect();
-            validation = Some(examples(Pool::every(pick(&split.test)), &plain));
+            validation = Some(examples(Pool::every(pick(&split.test)), &plain, 0.0));
             train = pick(&split.train);
         }
         let pool = recipe.sampling.pool(data, &train, seed)?;
@@ -113,11 +117,13 @@ impl Learner<TrapMovie> for ClipLearner {
             ..Trainer::new(recipe.training.clone())
         };
         let validation = validation.as_ref().map(|held_out| held_out as &dyn Examples);
-        let train = examples(pool, &recipe.augmentation);
+        let train = examples(pool, &recipe.augmentation, recipe.clips.segment);
         let Trained { network, history } = trainer.fit(network, &train, validation, progress)?;
 
         progress.start("Describing the training traps", references.count() as u64);
-        let reader = Reader { network, scale, window: recipe.clips.window };
+        let segmenter = segmenter.filter(|_| input == Input::Mask);
+        let Clips { combine, window, .. } = recipe.clips;
+        let reader = Reader { network, scale, input, segmenter, combine, window };
         let readings = reader.read(&references, progress)?;
         let labelled = readings.iter().zip(references.labels());
         let labelled = labelled.filter_map(|(reading, &class)| Some((reading.as_ref()?, class)));

@@ -25,6 +25,7 @@ mod classifier;
 mod error;
 mod examples;
 mod familiarity;
+mod input;
 mod learner;
 mod reader;
 mod recipe;
@@ -32,22 +33,10 @@ mod sampling;
 mod scale;
 mod stream;
 
-use ndarray::{Array3, ArrayD, Axis};
-
 pub use classifier::ClipClassifier;
 pub use error::{ClipError, TrapProblem};
+pub use input::Input;
 pub use learner::ClipLearner;
-pub use recipe::{ClipRecipe, Clips};
+pub use recipe::{ClipRecipe, Clips, Combine};
 pub use scale::Resampling;
 pub use stream::TrapStream;
-
-use crate::Architecture;
-
-/// A clip (time, row, column) from 0 to 1 as one input: in the units of the network's published
-/// weights, and with the one frame as the channel for an image network.
-fn network_input(mut clip: Array3<f32>, network: Architecture) -> ArrayD<f32> {
-    let normalisation = network.normalisation(1);
-    let (mean, gain) = (normalisation.mean[0], 1.0 / normalisation.std[0]);
-    clip.mapv_inplace(|value| (value - mean) * gain);
-    if network.axes() == 3 { clip.insert_axis(Axis(0)).into_dyn() } else { clip.into_dyn() }
-}

@@ -7,9 +7,12 @@ use bactolens_core::{Progress, Result, Samples, TrapMovie};
 use ndarray::{Array1, ArrayView3};
 
 use super::appearance::appearance;
-use super::scale::Scale;
-use super::{ClipError, network_input};
+use super::input::Shown;
+use super::scale::{Scale, View};
+use super::{ClipError, Combine, Input, TrapProblem};
 use crate::Network;
+use crate::intensity::network_input;
+use crate::masks::MaskSegmenter;
 use crate::training::{Shaped, download, features};
 
 /// The pixels in a batch of tiles: 32 of the paper's clips.
@@ -33,6 +36,10 @@ pub(super) struct Reading {
 pub(super) struct Reader {
     pub(super) network: Network,
     pub(super) scale: Scale,
+    pub(super) input: Input,
+    /// There if masks are the input.
+    pub(super) segmenter: Option<MaskSegmenter>,
+    pub(super) combine: Combine,
     pub(super) window: usize,
 }
 
@@ -84,7 +91,7 @@ impl Sum {
 pub(super) struct Batcher<'a> {
     reader: &'a Reader,
     batch: Batch,
-    sender: SyncSender<Result<Batch>>,
+    sender: SyncSender<Result<(Shaped, Vec<Tile>)>>,
 }
 
 impl Batcher<'_> {
@@ -107,7 +114,11 @@ impl Batcher<'_> {
     fn send(&mut self) -> Result<()> {
         match std::mem::take(&mut self.batch) {
             batch if batch.tiles.is_empty() => Ok(()),
-            batch => Ok(self.sender.send(Ok(batch)).map_err(|_| "the network has stopped")?),
+            Batch { shape, pixels, tiles } => {
+                let device = self.reader.network.device();
+                let inputs = Shaped::upload(pixels, tiles.len(), &shape, &device);
+                Ok(self.sender.send(Ok((inputs, tiles))).map_err(|_| "the network has stopped")?)
+            }
         }
     }
 }
@@ -126,13 +137,19 @@ impl Reader {
                 let named = |problem| ClipError::Trap { index, count, problem };
                 let movie = traps.load(index)?;
                 let Some(view) = self.scale.view(&movie).map_err(named)? else { continue };
-                for frames in windows(view.frames(), self.window) {
-                    batcher.add(index, &view.cut(frames).map_err(named)?)?;
+                let runs = windows(view.frames(), self.window);
+                let shown = self.show(view).map_err(named)?;
+                for frames in runs {
+                    batcher.add(index, &shown.cut(frames).map_err(named)?)?;
                 }
             }
             Ok(())
         })?;
         Ok(sums.into_iter().map(|sum| sum.map(Sum::mean)).collect())
+    }
+
+    pub(super) fn show<'a>(&self, view: View<'a>) -> Result<Shown<'a>, TrapProblem> {
+        Shown::new(view, self.input, self.segmenter.as_ref())
     }
 
     /// Runs the network over the windows that `cut` adds to `count` sums, on another thread.
@@ -168,8 +185,7 @@ impl Reader {
         tops.zip(window.tiles(size)).filter_map(move |(top, tile)| shows(top).then_some(tile))
     }
 
-    fn add(&self, Batch { shape, pixels, tiles }: Batch, sums: &mut [Option<Sum>]) -> Result<()> {
-        let inputs = Shaped::upload(pixels, tiles.len(), &shape, &self.network.device());
+    fn add(&self, (inputs, tiles): (Shaped, Vec<Tile>), sums: &mut [Option<Sum>]) -> Result<()> {
         let features = features(&self.network, &inputs)?;
         let logits = download(self.network.head::<2>(features.clone())?);
         let features = download(features);
@@ -178,7 +194,7 @@ impl Reader {
         for (Tile { slot, leads, appearance }, rows) in tiles.into_iter().zip(logits.zip(features))
         {
             let [logits, features] = [rows.0, rows.1].map(|row| Array1::from(row.to_vec()));
-            let reading = Reading { logits, features, appearance };
+            let reading = Reading { logits: self.combine.share(logits), features, appearance };
             let tile = Sum { reading, tiles: 1, windows: usize::from(leads) };
             sums[slot] = Sum::total([sums[slot].take(), Some(tile)]);
         }

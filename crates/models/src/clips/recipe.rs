@@ -1,13 +1,16 @@
 //! All that decides a clip classifier.
 
-use bactolens_core::TileSize;
+use std::path::PathBuf;
+
+use bactolens_core::{Prediction, TileSize};
 use bactolens_imaging::augment::Augmentation;
 use bactolens_learn::Sampling;
 use bactolens_store::Section;
+use ndarray::Array1;
 use serde::{Deserialize, Serialize};
 
-use super::ClipError;
 use super::builtin::{RECIPES, traps_small};
+use super::{ClipError, Input};
 use crate::training::{SettingError, Training};
 use crate::{Architecture, NetworkSpec, Task, Weights};
 
@@ -19,6 +22,9 @@ pub struct ClipRecipe {
     pub network: Architecture,
     /// What training starts from; `None` for random values.
     pub weights: Option<Weights>,
+    /// The model file of the segmenter for `clips.input` and `clips.segment`; `None` for the
+    /// bundled one, which is for phase contrast.
+    pub segmenter: Option<PathBuf>,
     /// Which traps are trained on.
     pub sampling: Sampling,
     /// What the network is shown.
@@ -40,8 +46,36 @@ pub struct Clips {
     /// The most frames that the network sees at once in prediction; 1 for an image network. The
     /// logits of a longer movie are the mean over windows of this length.
     pub window: usize,
+    /// What the network is shown of each frame.
+    pub input: Input,
+    /// The probability that a training clip has its background erased by the segmenter.
+    pub segment: f64,
+    /// How the tiles of a window make one answer.
+    pub combine: Combine,
     /// The network's input in pixels. The width of the training stacks is resampled to `cols`.
     pub tile: TileSize,
+}
+
+/// What each tile adds to the scores of its trap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Combine {
+    /// Its logits, so that a sure tile counts for more.
+    Logits,
+    /// One vote for its best class.
+    Votes,
+}
+
+impl Combine {
+    pub(super) fn share(self, logits: Array1<f32>) -> Array1<f32> {
+        match self {
+            Self::Logits => logits,
+            Self::Votes => {
+                let best = Prediction { scores: logits.to_vec(), unfamiliarity: 0.0 }.best();
+                Array1::from_shape_fn(logits.len(), |class| f32::from(class == best))
+            }
+        }
+    }
 }
 
 impl Default for ClipRecipe {
@@ -67,7 +101,7 @@ impl ClipRecipe {
 
     /// Names the first setting that cannot work.
     pub fn check(&self) -> Result<(), ClipError> {
-        let Clips { frames, occupied, window, tile } = self.clips;
+        let Clips { frames, occupied, window, segment, tile, .. } = self.clips;
         if self.network.axes() == 1 || self.network.task() != Task::Classification {
             let expected = "a classifier of images or video";
             return Err(SettingError::new("network", self.network, expected).into());
@@ -80,6 +114,7 @@ impl ClipRecipe {
         SettingError::check("clips.frames", frames, 1..=256)?;
         SettingError::check("clips.window", window, frames..=256)?;
         SettingError::check("clips.occupied", occupied, 0.0..=1.0)?;
+        SettingError::check("clips.segment", segment, 0.0..=1.0)?;
         SettingError::check("clips.tile.cols", tile.cols, 3..=1024)?;
         SettingError::check("clips.tile.rows", tile.rows, 3..=1024)?;
         SettingError::check("sampling.per_class", self.sampling.per_class, 1..=1_000_000_000)?;

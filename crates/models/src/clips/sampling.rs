@@ -61,9 +61,17 @@ mod tests {
     use rand_chacha::ChaCha8Rng;
 
     use super::*;
+    use crate::clips::{Combine, Input};
 
-    const CLIPS: Clips =
-        Clips { frames: 10, occupied: 0.75, window: 10, tile: TileSize { cols: 1, rows: 20 } };
+    const CLIPS: Clips = Clips {
+        frames: 10,
+        occupied: 0.75,
+        window: 10,
+        input: Input::Image,
+        combine: Combine::Logits,
+        segment: 0.0,
+        tile: TileSize { cols: 1, rows: 20 },
+    };
 
     /// Clips of a trap whose pixels are 1000 × frame + row within the cells, and -1 elsewhere.
     fn clips(cells: Vec<Range<usize>>) -> Vec<Array3<f32>> {

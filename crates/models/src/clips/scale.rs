@@ -7,13 +7,12 @@ use bactolens_imaging::resize::{Area, resize_frames};
 use ndarray::{Array3, ArrayViewMut2, CowArray, Ix3, s};
 
 use super::TrapProblem;
+use crate::intensity::standardise;
 
 /// The most that a trap is enlarged, in space or in time. More would be all interpolation.
 const MOST_STRETCH: f64 = 20.0;
 /// Frame intervals this close differ by a clock's jitter, which is not worth blending frames for.
 const SAME_INTERVAL: f64 = 0.05;
-/// The standard deviations of a frame from black to white.
-pub(super) const CONTRAST: f32 = 8.0;
 
 /// How one trap is brought to a model's scale.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -101,7 +100,7 @@ impl Scale {
 
 /// A trap at a model's scale, resampled a few frames at a time.
 pub(super) struct View<'a> {
-    movie: &'a TrapMovie,
+    pub(super) movie: &'a TrapMovie,
     scale: Scale,
     zoom: f64,
     frame_step: f64,
@@ -120,17 +119,28 @@ impl View<'_> {
     }
 
     /// These of the model's frames: a tile wide, at least a tile long, and ending with the cells.
-    /// Each frame has its mean at 0.5 and [`CONTRAST`] standard deviations from 0 to 1.
+    /// Each frame is [standardised](standardise).
     pub(super) fn cut(&self, frames: Range<usize>) -> Result<TrapMovie, TrapProblem> {
-        let Self { movie, scale, zoom, .. } = *self;
-        let (_, length, width) = movie.frames.dim();
+        self.resample(&self.movie.frames, frames, standardise)
+    }
+
+    /// The same of `own`, which lies over the trap's frames. Each frame goes through `finish` at
+    /// the trap's whole length, which fails if a pixel is not finite.
+    pub(super) fn resample(
+        &self,
+        own: &Array3<f32>,
+        frames: Range<usize>,
+        finish: fn(ArrayViewMut2<'_, f32>) -> Option<()>,
+    ) -> Result<TrapMovie, TrapProblem> {
+        let Self { scale, zoom, .. } = *self;
+        let (_, length, width) = own.dim();
         let rows = ((length as f64 * zoom + 1e-9) as usize).max(scale.tile.rows);
         let (height, breadth) = (rows as f64 / zoom, scale.tile.cols as f64 / zoom);
 
         // A trap that is shorter or narrower than a tile repeats its outermost pixels.
         let lacking = |needed: f64, held: usize| (needed - held as f64 - 1e-6).ceil() as usize;
         let (below, beside) = (lacking(height, length), lacking(breadth, width).div_ceil(2));
-        let mut source = self.in_time(frames.clone());
+        let mut source = self.in_time(own, frames.clone());
         let (length, width, unpadded) = (length + below, width + 2 * beside, (length, width));
         if below + beside > 0 {
             let pixel = |(frame, row, col): (usize, usize, usize)| {
@@ -143,7 +153,7 @@ impl View<'_> {
         let left = (width as f64 - breadth) / 2.0;
         let area = Area { top: 0.0, left, rows: height, cols: breadth };
         let mut resized = resize_frames(source.view(), area, rows, scale.tile.cols)?;
-        resized.outer_iter_mut().try_for_each(standardise)?;
+        resized.outer_iter_mut().try_for_each(finish).ok_or(TrapProblem::NotFinite)?;
 
         let cells: Vec<_> = frames.map(|frame| self.cells(frame, rows)).collect();
         let end = cells.iter().map(|rows| rows.end).fold(scale.tile.rows, usize::max);
@@ -152,8 +162,7 @@ impl View<'_> {
     }
 
     /// The model's frames at the trap's own pixel size, each a blend of the two around it.
-    fn in_time(&self, frames: Range<usize>) -> CowArray<'_, f32, Ix3> {
-        let own = &self.movie.frames;
+    fn in_time<'b>(&self, own: &'b Array3<f32>, frames: Range<usize>) -> CowArray<'b, f32, Ix3> {
         if self.frame_step == 1.0 {
             return own
                 .slice(s![frames.start - self.dropped..frames.end - self.dropped, .., ..])
@@ -179,22 +188,6 @@ impl View<'_> {
         let end = ((own.end as f64 * self.zoom - 1e-9).ceil() as usize).min(rows);
         if own.is_empty() { 0..0 } else { start..end }
     }
-}
-
-/// Removes the camera's gain and offset, and the flicker of the lamp.
-fn standardise(mut frame: ArrayViewMut2<'_, f32>) -> Result<(), TrapProblem> {
-    let count = frame.len() as f64;
-    let mean = frame.fold(0.0, |sum, &value| sum + f64::from(value)) / count;
-    let squares = frame.fold(0.0, |sum, &value| sum + (f64::from(value) - mean).powi(2));
-    let deviation = (squares / count).sqrt();
-    if !deviation.is_finite() {
-        return Err(TrapProblem::NotFinite);
-    }
-    // A blank frame differs from its mean by rounding alone.
-    let blank = deviation <= 1e-6 * mean.abs();
-    let (mean, gain) = (mean as f32, if blank { 0.0 } else { 1.0 / (deviation as f32 * CONTRAST) });
-    frame.mapv_inplace(|value| (0.5 + (value - mean) * gain).clamp(0.0, 1.0));
-    Ok(())
 }
 
 #[cfg(test)]

@@ -69,7 +69,7 @@ impl ClipClassifier {
                 let mut movie = stream.joined(new)?;
                 let frames = scale.frames(&movie, stream.dropped);
                 if let Some(view) = scale.view(&movie).map_err(named)? {
-                    let view = view.after(stream.dropped);
+                    let view = self.reader.show(view.after(stream.dropped)).map_err(named)?;
                     let runs = windows(frames, window).enumerate().skip(stream.frames / window);
                     for (place, run) in runs {
                         let is_part = (place + 1) * window > frames;

@@ -217,7 +217,7 @@ impl Nodes {
         self.plain("Reshape", &[x, &shape])
     }
 
-    fn slice(&mut self, x: &str, axis: usize, start: usize, end: usize) -> String {
+    pub fn slice(&mut self, x: &str, axis: usize, start: usize, end: usize) -> String {
         let [start, end, axis] = [start, end, axis].map(|value| self.integers(&[value as i64]));
         self.plain("Slice", &[x, &start, &end, &axis])
     }
@@ -230,12 +230,12 @@ impl Nodes {
         self.with("Concat", parts, [Attribute::int("axis", axis)])
     }
 
-    fn by_scalar(&mut self, operator: &str, x: &str, value: f32) -> String {
+    pub fn by_scalar(&mut self, operator: &str, x: &str, value: f32) -> String {
         let value = self.scalar(value);
         self.plain(operator, &[x, &value])
     }
 
-    fn plain(&mut self, operator: &str, inputs: &[&str]) -> String {
+    pub fn plain(&mut self, operator: &str, inputs: &[&str]) -> String {
         self.with(operator, inputs, [])
     }
 

@@ -9,7 +9,7 @@ use prost::Message;
 use serde::Serialize;
 
 use crate::graph::{Op, Value};
-use crate::{ModelError, Network, Task};
+use crate::{ModelError, Network, Normalisation, Task};
 use lower::Nodes;
 use proto::{Dimension, Graph, Model, OperatorSet, Property, ValueInfo};
 
@@ -33,83 +33,91 @@ impl Network {
         classes: &[String],
         preprocessing: &impl Serialize,
     ) -> Result<(), ModelError> {
-        // A slip in the order of arguments must not cost the trained model.
-        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("onnx")) {
-            let problem = format!("the output is {}; expected a name in .onnx", path.display());
-            return Err(ModelError::Export { network: self.spec().architecture, problem });
-        }
-        let bytes = self.encode_onnx(classes, serde_json::to_string(preprocessing))?;
-        std::fs::write(path, bytes)
-            .map_err(|cause| ModelError::Write { path: path.to_owned(), cause })
-    }
-
-    fn encode_onnx(
-        &self,
-        classes: &[String],
-        preprocessing: serde_json::Result<String>,
-    ) -> Result<Vec<u8>, ModelError> {
         let spec = self.spec();
-        let refuse = |problem| ModelError::Export { network: spec.architecture, problem };
         if classes.len() != spec.classes {
-            return Err(refuse(format!(
-                "{} class names; expected {}",
-                classes.len(),
-                spec.classes
-            )));
+            let problem = format!("{} class names; expected {}", classes.len(), spec.classes);
+            return Err(ModelError::Export { network: spec.architecture, problem });
         }
-        let properties = [
-            ("network", serde_json::to_string(spec)),
-            ("classes", serde_json::to_string(classes)),
-            ("preprocessing", preprocessing),
-        ];
-        let properties = properties.into_iter().map(|(key, value)| match value {
-            Ok(value) => Ok(Property { key: key.to_owned(), value }),
-            Err(error) => Err(refuse(format!("its {key} is not JSON ({error})"))),
-        });
-        let model = Model {
-            ir_version: IR_VERSION,
-            producer_name: "bactolens".to_owned(),
-            producer_version: env!("CARGO_PKG_VERSION").to_owned(),
-            metadata_props: properties.collect::<Result<_, _>>()?,
-            graph: self.onnx_graph()?,
-            opset_import: OperatorSet { version: OPERATOR_SET },
-        };
-        match model.encoded_len() {
-            ..=MAX_BYTES => Ok(model.encode_to_vec()),
-            length => Err(refuse(format!("it has {length} bytes; ONNX holds at most {MAX_BYTES}"))),
-        }
+        let mut nodes = Nodes::default();
+        self.lower(&mut nodes, INPUT, "")?;
+        self.write_onnx(path, nodes, classes, preprocessing)
     }
 
-    fn onnx_graph(&self) -> Result<Graph, ModelError> {
-        let spec = self.spec();
-        let shapes = self.shapes(Value::INPUT, self.graph.output(), &spec.batch_shape(1))?;
-        let mut nodes = Nodes::default();
-        for (name, values) in self.tensors() {
-            nodes.initialise(name, values.view());
-        }
-        let mut names = vec![INPUT.to_owned()];
+    /// Adds the network's steps on the value `x`, with `prefix` before the names of its tensors.
+    /// Gives the name of its logits.
+    fn lower(&self, nodes: &mut Nodes, x: &str, prefix: &str) -> Result<String, ModelError> {
+        let shapes = self.shapes(Value::INPUT, self.graph.output(), &self.spec().batch_shape(1))?;
+        let (first, mut names) = (nodes.node.len(), vec![x.to_owned()]);
         for step in &self.graph.steps {
             let inputs: Vec<_> = step.inputs.iter().map(|input| &*names[input.0]).collect();
             let shapes: Vec<_> = step.inputs.iter().map(|input| &shapes[input.0][..]).collect();
             names.push(nodes.step(step, &inputs, &shapes));
         }
-        // The last step's last node gives the result, which nothing else reads.
+        let tensors = self.tensors();
+        let inputs = nodes.node[first..].iter_mut().flat_map(|node| &mut node.input);
+        inputs
+            .filter(|name| tensors.contains_key(*name))
+            .for_each(|name| name.insert_str(0, prefix));
+        for (name, values) in tensors {
+            nodes.initialise(format!("{prefix}{name}"), values.view());
+        }
+        Ok(names.pop().unwrap_or_default())
+    }
+
+    /// Writes `nodes`, which take what this network takes and end in logits for `classes`.
+    fn write_onnx(
+        &self,
+        path: &Path,
+        mut nodes: Nodes,
+        classes: &[String],
+        preprocessing: &impl Serialize,
+    ) -> Result<(), ModelError> {
+        let spec = self.spec();
+        let refuse = |problem| ModelError::Export { network: spec.architecture, problem };
+        // A slip in the order of arguments must not cost the trained model.
+        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("onnx")) {
+            return Err(refuse(format!(
+                "the output is {}; expected a name in .onnx",
+                path.display()
+            )));
+        }
+        let properties = [
+            ("network", serde_json::to_string(spec)),
+            ("classes", serde_json::to_string(classes)),
+            ("preprocessing", serde_json::to_string(preprocessing)),
+        ];
+        let properties = properties.into_iter().map(|(key, value)| match value {
+            Ok(value) => Ok(Property { key: key.to_owned(), value }),
+            Err(error) => Err(refuse(format!("its {key} is not JSON ({error})"))),
+        });
+        // The last node gives the result, which nothing else reads.
         if let Some(last) = nodes.node.last_mut() {
             last.output = OUTPUT.to_owned();
         }
-
         let space = self.onnx_space();
         let axes = |channels, space: &[Dimension]| {
             [&[Dimension::free("batch"), Dimension::fixed(channels)], space].concat()
         };
         let scored = if spec.architecture.task() == Task::Segmentation { &space[..] } else { &[] };
-        Ok(Graph {
-            name: spec.architecture.to_string(),
-            node: nodes.node,
-            initializer: nodes.initializer,
-            input: ValueInfo::floats(INPUT, axes(spec.channels, &space)),
-            output: ValueInfo::floats(OUTPUT, axes(spec.classes, scored)),
-        })
+        let model = Model {
+            ir_version: IR_VERSION,
+            producer_name: "bactolens".to_owned(),
+            producer_version: env!("CARGO_PKG_VERSION").to_owned(),
+            metadata_props: properties.collect::<Result<_, _>>()?,
+            graph: Graph {
+                name: spec.architecture.to_string(),
+                node: nodes.node,
+                initializer: nodes.initializer,
+                input: ValueInfo::floats(INPUT, axes(spec.channels, &space)),
+                output: ValueInfo::floats(OUTPUT, axes(classes.len(), scored)),
+            },
+            opset_import: OperatorSet { version: OPERATOR_SET },
+        };
+        match model.encoded_len() {
+            ..=MAX_BYTES => std::fs::write(path, model.encode_to_vec())
+                .map_err(|cause| ModelError::Write { path: path.to_owned(), cause }),
+            length => Err(refuse(format!("it has {length} bytes; ONNX holds at most {MAX_BYTES}"))),
+        }
     }
 
     /// The spatial axes of the input: free, unless some step is written for one size.
@@ -127,6 +135,26 @@ impl Network {
             .map(Dimension::free)
             .collect()
     }
+}
+
+/// Writes the AND of some segmenters of one channel and two classes, of which there is at least
+/// one. The input is from 0 to 1, and the one logit is the lowest of their log odds of an object.
+pub(crate) fn export_agreement(
+    networks: &[Network],
+    path: &Path,
+    preprocessing: &impl Serialize,
+) -> Result<(), ModelError> {
+    let (mut nodes, mut odds) = (Nodes::default(), Vec::new());
+    for (index, network) in networks.iter().enumerate() {
+        let Normalisation { mean, std } = network.spec().architecture.normalisation(1);
+        let x = nodes.by_scalar("Sub", INPUT, mean[0]);
+        let x = nodes.by_scalar("Div", &x, std[0]);
+        let logits = network.lower(&mut nodes, &x, &format!("{index}."))?;
+        let [background, object] = [0, 1].map(|class| nodes.slice(&logits, 1, class, class + 1));
+        odds.push(nodes.plain("Sub", &[&object, &background]));
+    }
+    nodes.plain("Min", &Vec::from_iter(odds.iter().map(String::as_str)));
+    networks[0].write_onnx(path, nodes, &["object".to_owned()], preprocessing)
 }
 
 #[cfg(test)]

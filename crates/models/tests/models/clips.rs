@@ -8,7 +8,9 @@ use bactolens_core::{
 };
 use bactolens_models::Weights;
 use bactolens_models::burn::tensor::Device;
-use bactolens_models::clips::{ClipClassifier, ClipLearner, ClipRecipe, TrapStream};
+use bactolens_models::clips::{
+    ClipClassifier, ClipLearner, ClipRecipe, Combine, Input, TrapStream,
+};
 use bactolens_models::training::EarlyStopping;
 use bactolens_store::{ModelFile, SampleKind, Stored};
 use ndarray::{Array3, Axis};
@@ -131,6 +133,41 @@ fn a_saved_classifier_predicts_the_same() -> Result<()> {
     let loaded = ClipClassifier::load(&ModelFile::open(folder.path().join("model"))?)?;
     assert_eq!((loaded.recipe(), loaded.history()), (FITTED.recipe(), FITTED.history()));
     assert_eq!(loaded.predict(&traps(3))?, FITTED.predict(&traps(3))?);
+    Ok(())
+}
+
+#[test]
+fn each_input_and_the_erased_background_change_what_is_learnt_and_are_saved() -> Result<()> {
+    let (data, mut losses) = (labelled(traps(8))?, Vec::new());
+    for (input, segment) in
+        [(Input::Image, 0.0), (Input::Image, 1.0), (Input::Mask, 0.0), (Input::RowMean, 0.0)]
+    {
+        let learner = learner("traps-small", 1, |recipe| {
+            (recipe.clips.input, recipe.clips.segment) = (input, segment);
+        })?;
+        let (fitted, mut file) =
+            (learner.fit(&data, &Silent)?, ModelFile::new(SampleKind::TrapMovie));
+        fitted.save(&mut file)?;
+        assert_eq!(file.tensors("segmenter").next().is_some(), input == Input::Mask);
+        assert_eq!(ClipClassifier::load(&file)?.predict(&traps(2))?, fitted.predict(&traps(2))?);
+        assert!(!losses.contains(&fitted.history()[0].loss));
+        losses.push(fitted.history()[0].loss);
+    }
+    Ok(())
+}
+
+#[test]
+fn each_tile_has_one_vote() -> Result<()> {
+    let data = labelled(traps(8))?;
+    let scores = |combine| -> Result<Vec<f32>> {
+        let learner = learner("traps-small", 1, |recipe| {
+            (recipe.clips.combine, recipe.clips.tile) = (combine, TileSize { cols: 10, rows: 20 });
+        })?;
+        Ok(learner.fit(&data, &Silent)?.predict(&vec![trap(0, 0, 4, USUAL)])?.remove(0).scores)
+    };
+    let (votes, logits) = (scores(Combine::Votes)?, scores(Combine::Logits)?);
+    assert!(votes.iter().all(|count| count.fract() == 0.0) && votes != logits, "{votes:?}");
+    assert_eq!(votes.iter().sum::<f32>(), 3.0);
     Ok(())
 }
 

@@ -1,0 +1,116 @@
+//! Training, scoring and using segmenters.
+
+mod dataset;
+mod evaluate;
+mod figures;
+mod predict;
+mod traps;
+mod view;
+
+use std::path::Path;
+
+use bactolens_core::{Learner, Result, Samples};
+use bactolens_models::masks::{MaskLearner, MaskRecipe, MaskSegmenter, Subject};
+use bactolens_store::{ModelFile, SampleKind, Stored};
+
+use self::dataset::Masked;
+pub(crate) use self::dataset::subject_of;
+pub(crate) use self::evaluate::OVERLAPS;
+pub use self::traps::masked_traps;
+pub(crate) use self::traps::{check_contrast, measure_traps};
+use crate::learning::{Jobs, Seen, Target};
+use crate::run::{Run, counted};
+use crate::{Context, Data, Error, Outcome, Recipe};
+
+/// The name that stands for the bundled segmenter of traps in phase contrast.
+pub const PHASE: &str = "phase";
+/// The folder of a run's masks.
+pub(crate) const MASKS: &str = "masks";
+
+/// Opens a model file, or the bundled segmenter if `model` is [`PHASE`] and no file has that name.
+pub(crate) fn open_model(model: &Path) -> Result<ModelFile> {
+    if model == Path::new(PHASE) && !model.is_file() {
+        return Ok(MaskSegmenter::phase_file());
+    }
+    Ok(ModelFile::open(model)?)
+}
+
+/// The segmenter that `model` names, on the device that was asked for.
+pub(crate) fn open_segmenter(model: &Path, context: &Context) -> Result<MaskSegmenter> {
+    let file = open_model(model)?;
+    if file.sample() != SampleKind::Image {
+        let problem =
+            format!("it is no segmenter; expected `{PHASE}` or a model of `train --masks`");
+        return Err(Error::at(model, problem).into());
+    }
+    load(&file, context)
+}
+
+fn load(file: &ModelFile, context: &Context) -> Result<MaskSegmenter> {
+    Ok(MaskSegmenter::load(file)?.to_device(&context.device.open()?))
+}
+
+/// What one sample is called.
+fn noun(subject: Subject) -> &'static str {
+    if subject == Subject::Images { "image" } else { "trap image" }
+}
+
+impl Jobs for MaskRecipe {
+    fn summary(&self) -> String {
+        let networks: Vec<_> = self.networks.iter().map(|member| member.network.name()).collect();
+        let of = match self.subject {
+            Subject::Images => "images",
+            Subject::PhaseTraps => "traps in phase contrast",
+            Subject::FluorescentTraps => "fluorescent traps",
+        };
+        format!("masks of {of}: {}", networks.join(" AND "))
+    }
+
+    fn read(&self, keys: toml::Table) -> Result<Recipe> {
+        let recipe: Self = keys.try_into()?;
+        recipe.check()?;
+        Ok(Recipe::Masks(recipe))
+    }
+
+    fn with_seed(&self, seed: u64) -> Recipe {
+        let mut recipe = self.clone();
+        recipe.training.seed = seed;
+        Recipe::Masks(recipe)
+    }
+
+    fn train(&self, data: &Data, model: &Path, context: &Context) -> Result<Outcome> {
+        let target = Target::claim(model, data, &Recipe::Masks(self.clone()), context)?;
+        let learner = MaskLearner::new(self.clone(), &context.device.open()?)?;
+        let Masked { dataset, simulated, .. } = Masked::read(data, self, context)?;
+        let learner = learner.with_checkpoints(target.checkpoints());
+        let segmenter = learner.fit(&dataset, context.progress)?;
+
+        let mut file = ModelFile::new(SampleKind::Image);
+        segmenter.save(&mut file)?;
+        file.put(&Seen::of(&dataset, dataset::fingerprint)?)?;
+        target.write(file, dataset.count(), simulated)?;
+        let summary = format!(
+            "Trained on {}{}, for {}. `evaluate --masks` scores it on others.",
+            counted(dataset.count(), noun(self.subject)),
+            if simulated { " (simulated)" } else { "" },
+            self.summary(),
+        );
+        Ok(Outcome { summary: vec![summary], failures: Vec::new(), main_file: Some(model.into()) })
+    }
+
+    fn cross_validate(&self, data: &Data, folds: usize, run: &mut Run) -> Result<()> {
+        evaluate::cross_validate(self, data, folds, run)
+    }
+
+    fn evaluate(&self, model: &ModelFile, data: &Data, run: &mut Run) -> Result<()> {
+        evaluate::evaluate(model, data, run)
+    }
+
+    fn predict(&self, model: &ModelFile, inputs: &[&Path], run: &mut Run) -> Result<()> {
+        predict::predict(&load(model, run.context)?, inputs, run)
+    }
+
+    fn export(&self, model: &ModelFile, out: &Path) -> Result<()> {
+        Ok(MaskSegmenter::load(model)?.export_onnx(out)?)
+    }
+}
