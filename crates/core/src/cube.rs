@@ -7,6 +7,8 @@ use crate::Sample;
 /// All that is known of a cube without reading its samples.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CubeInfo {
+    /// What the file says of itself.
+    pub description: Option<String>,
     /// The lines of the scan.
     pub rows: usize,
     /// The pixels of one line.

@@ -89,6 +89,11 @@ impl<S: Clone> Dataset<S> {
         self
     }
 
+    /// Makes each sample a group of its own, so that splits are random.
+    pub fn ungrouped(self) -> Self {
+        Self { groups: (0..self.members.len()).collect(), ..self }
+    }
+
     /// One sample's quality, if it was [given one](Self::with_qualities).
     pub fn quality(&self, index: usize) -> Option<f32> {
         *self.qualities.get(index)?

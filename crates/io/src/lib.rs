@@ -37,7 +37,7 @@ mod write;
 pub use corrections::{DISCARD, correct_listing};
 pub use envi::{
     DataType, Envi, EnviHeader, Interleave, Reference, envi_header_of, find_cubes, find_reference,
-    write_envi,
+    is_reference, write_envi,
 };
 pub use error::{Cause, Error, Result};
 pub use folder::{Arrival, Watch, Watched};

@@ -18,4 +18,5 @@
 
 mod camera;
 pub mod chip;
+pub mod cube;
 mod random;

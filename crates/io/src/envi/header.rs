@@ -121,12 +121,14 @@ impl EnviHeader {
         let positive = |key: &str| fields.number(key).filter(|&number| number > 0.0);
         let good = fields.per_band("bbl", bands)?.unwrap_or_default();
         let info = CubeInfo {
+            description: fields.text("description").map(str::to_owned),
             rows,
             cols,
             bands,
             wavelengths_nm: wavelengths(fields, bands)?,
             bad_bands: (0..good.len()).filter(|&band| good[band] == 0.0).collect(),
-            reflectance_scale: positive("reflectance scale factor"),
+            reflectance_scale: positive("reflectance scale factor")
+                .filter(|&f| !is_sensor_limit(f)),
             exposure: ["tint", "exposure time", "shutter"].into_iter().find_map(positive),
         };
         let names = || fields.items("spectra names").into_iter().map(str::to_owned).collect();
@@ -158,6 +160,11 @@ impl EnviHeader {
             Interleave::Bsq => [cols, rows * cols, 1],
         }
     }
+}
+
+/// Some cameras give raw counts a scale factor, which is then their highest count.
+fn is_sensor_limit(factor: f64) -> bool {
+    factor > 1.0 && (factor as u64).saturating_add(1).is_power_of_two()
 }
 
 fn data_type(code: usize) -> Result<DataType, Cause> {

@@ -14,7 +14,7 @@ use bytemuck::Pod;
 use memmap2::Mmap;
 
 pub use self::header::{DataType, EnviHeader, Interleave};
-pub use self::names::{Reference, envi_header_of, find_cubes, find_reference};
+pub use self::names::{Reference, envi_header_of, find_cubes, find_reference, is_reference};
 pub(crate) use self::stack::EnviFile;
 pub use self::write::write_envi;
 use crate::error::{At, Cause, Result};

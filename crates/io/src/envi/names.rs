@@ -146,6 +146,12 @@ pub fn find_reference(cube: &Path, wanted: Reference) -> Result<Option<PathBuf>>
     Ok(found.pop())
 }
 
+/// Whether a header is named as a white or a dark reference is.
+pub fn is_reference(header: &Path) -> bool {
+    let names: Vec<String> = beside(header).iter().map(|file| letters(file)).collect();
+    role(&letters(header), &names).is_some()
+}
+
 /// The headers in a folder and below it that are not named as references, in natural order.
 pub fn find_cubes(folder: &Path) -> Result<Vec<PathBuf>> {
     let walk = WalkDir::new(folder).follow_links(true).min_depth(1).max_depth(limits::FOLDER_DEPTH);

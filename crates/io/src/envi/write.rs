@@ -66,6 +66,9 @@ fn text(info: &CubeInfo, code: usize, interleave: Interleave) -> String {
          file type = ENVI Standard\ndata type = {code}\ninterleave = {interleave}\n\
          byte order = {order}\n"
     );
+    if let Some(description) = &info.description {
+        text += &format!("description = {{{}}}\n", description.replace('}', ")"));
+    }
     let list = |items: Vec<String>| format!("{{\n{}\n}}", items.join(",\n"));
     if let Some(wavelengths) = &info.wavelengths_nm {
         let wavelengths = list(wavelengths.iter().map(f64::to_string).collect());

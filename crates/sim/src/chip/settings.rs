@@ -78,6 +78,18 @@ pub enum SettingsError {
     RepeatedSpecies(Species),
 }
 
+impl SettingsError {
+    /// Fails at the first setting whose value is not allowed.
+    pub(crate) fn check_ranges(
+        limits: impl IntoIterator<Item = (&'static str, f64, RangeInclusive<f64>)>,
+    ) -> Result<(), Self> {
+        let outside = limits.into_iter().find(|(_, value, allowed)| !allowed.contains(value));
+        outside.map_or(Ok(()), |(setting, value, allowed)| {
+            Err(Self::OutOfRange { setting, value, allowed })
+        })
+    }
+}
+
 impl Settings {
     pub(super) fn check(&self) -> Result<(), SettingsError> {
         let last_treated = self.treated.iter().copied().max().unwrap_or(0);
@@ -96,11 +108,7 @@ impl Settings {
             ("inhibition", self.inhibition, 0.0..=1.0),
             ("a treated position", last_treated as f64, 0.0..=self.positions as f64 - 1.0),
         ];
-        for (setting, value, allowed) in limits {
-            if !allowed.contains(&value) {
-                return Err(SettingsError::OutOfRange { setting, value, allowed });
-            }
-        }
+        SettingsError::check_ranges(limits)?;
         for (index, species) in self.species.iter().enumerate() {
             if self.species[..index].contains(species) {
                 return Err(SettingsError::RepeatedSpecies(*species));

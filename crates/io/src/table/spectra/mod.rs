@@ -87,6 +87,12 @@ impl SpectraTable {
         Some(self.grid.column(roles::name_column(&self.grid)?).collect())
     }
 
+    /// Each spectrum's cell under a heading in lower case, if that column holds no feature.
+    pub fn cells(&self, heading: &str) -> Option<Vec<&str>> {
+        let column = roles::headed(&self.grid, heading).filter(|at| self.others.contains(at))?;
+        Some(self.grid.column(column).collect())
+    }
+
     /// The label and group of each spectrum. Fails if it is not clear which column holds the label.
     pub fn labelling(&self) -> Result<Labelling> {
         roles::labelling(&self.grid, &self.columns, &self.others).at(&self.path)

@@ -58,7 +58,7 @@ fn is_label(name: &str) -> bool {
     })
 }
 
-fn headed(grid: &Grid, name: &str) -> Option<usize> {
+pub(super) fn headed(grid: &Grid, name: &str) -> Option<usize> {
     grid.header.iter().position(|heading| normalise(heading) == name)
 }
 
