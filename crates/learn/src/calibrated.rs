@@ -60,6 +60,11 @@ pub trait Calibrates<S: Clone>: Learner<S, Fitted = Calibrated<Self::Raw>> {
 
     /// What its splits are drawn by.
     fn seed(&self) -> u64;
+
+    /// The split of `data` whose test part the fitted classifier never sees, if it makes one known.
+    fn spared(&self, _data: &Dataset<S>) -> Result<Option<Split>, LearnError> {
+        Ok(None)
+    }
 }
 
 impl<S: Clone, L: Learner<S, Fitted: Classifier<S>>> Calibrates<S> for Calibrating<L> {
@@ -67,6 +72,10 @@ impl<S: Clone, L: Learner<S, Fitted: Classifier<S>>> Calibrates<S> for Calibrati
 
     fn seed(&self) -> u64 {
         self.seed
+    }
+
+    fn spared(&self, data: &Dataset<S>) -> Result<Option<Split>, LearnError> {
+        self.split(data)
     }
 }
 

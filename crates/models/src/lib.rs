@@ -24,6 +24,7 @@ mod intensity;
 pub mod layers;
 pub mod masks;
 mod network;
+pub mod spectra;
 pub mod training;
 mod weights;
 mod zoo;

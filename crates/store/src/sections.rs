@@ -19,6 +19,8 @@ pub enum SampleKind {
     Features,
     /// One channel of an image, which a segmenter takes.
     Image,
+    /// A [`Spectrum`](bactolens_core::Spectrum).
+    Spectrum,
 }
 
 /// The class names, in the order of the model's scores.
@@ -32,6 +34,11 @@ impl Section for Classes {
 /// The pixel size and frame interval that the model was trained at.
 impl Section for bactolens_core::Calibration {
     const NAME: &'static str = "scale";
+}
+
+/// The wavelengths or features that the model was trained on.
+impl Section for bactolens_core::Bands {
+    const NAME: &'static str = "bands";
 }
 
 /// Where a model came from. It holds no date, so that the same training gives the same bytes.

@@ -102,7 +102,8 @@ impl Transform {
         Ok(self.stages.iter().fold(rows, |rows, (step, learnt)| step.apply(learnt, rows)))
     }
 
-    pub(super) fn preparation(&self) -> Preparation {
+    /// The steps that it was fitted from.
+    pub fn preparation(&self) -> Preparation {
         Preparation(self.stages.iter().map(|&(step, _)| step).collect())
     }
 

@@ -27,7 +27,7 @@ impl Shaped {
     }
 
     /// The values in their shape, which has `D` axes.
-    pub(super) fn tensor<const D: usize>(&self) -> Tensor<D> {
+    pub(crate) fn tensor<const D: usize>(&self) -> Tensor<D> {
         self.values.clone().reshape(std::array::from_fn::<usize, D, _>(|axis| self.shape[axis]))
     }
 }

@@ -9,6 +9,7 @@ mod regnet;
 mod resnet;
 mod segformer;
 mod small_video;
+mod turra;
 mod unet;
 mod video;
 mod xception;
@@ -22,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use crate::graph::{Builder, Built, Value};
 use crate::{ModelError, Network, NetworkSpec, Published, Tensors, WeightsProblem};
 
-static REGISTRY: [Entry; 21] = [
+static REGISTRY: [Entry; 23] = [
     video::R2PLUS1D_18,
     small_video::R2PLUS1D_SMALL,
     video::R3D_18,
@@ -40,7 +41,9 @@ static REGISTRY: [Entry; 21] = [
     unet::UNET,
     unet::UNET_SMALL,
     segformer::SEGFORMER,
-    papers::TURRA_CNN,
+    turra::TURRA_CNN,
+    turra::SHALLOW,
+    turra::DEEP,
     papers::TAMIEV_CNN,
     papers::HUANG_CNN,
     papers::HUANG_AUTOENCODER,

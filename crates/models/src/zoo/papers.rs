@@ -5,8 +5,6 @@ use super::classic::CROSS_CHANNEL;
 use crate::graph::{Builder, Built, Conv, Dense, Op, Value};
 use crate::layers::Activation::Sigmoid;
 
-/// Turra, Arrigoni and Signoroni (2017), on the spectral signatures of colonies.
-pub(super) const TURRA_CNN: Entry = entry("turra-cnn", turra, 1, &[125], 9);
 /// Tamiev, Furman and Reuel (2020), on clusters of fluorescent cells.
 pub(super) const TAMIEV_CNN: Entry = entry("tamiev-cnn", tamiev, 1, &[200, 200], 11);
 /// Huang and Wu (2018), on photos of colonies.
@@ -14,7 +12,7 @@ pub(super) const HUANG_CNN: Entry = entry("huang-cnn", huang, 3, &[100, 100], 18
 /// The same paper's stack of two encoders under a softmax layer.
 pub(super) const HUANG_AUTOENCODER: Entry = entry("huang-autoencoder", encoders, 3, &[50, 50], 18);
 
-const fn entry(
+pub(super) const fn entry(
     name: &'static str,
     define: fn(Builder, Value) -> Built,
     channels: usize,
@@ -22,23 +20,6 @@ const fn entry(
     classes: usize,
 ) -> Entry {
     Entry { channels, size, classes, colours: Entry::UNSCALED, ..Entry::imagenet(name, define) }
-}
-
-fn turra(mut net: Builder, x: Value) -> Built {
-    let prelu = |net: &mut Builder, name, x| {
-        let slopes = net.vector(name, net.channels(x), 0.25);
-        net.apply(Op::Prelu, &[x, slopes])
-    };
-    let x = net.conv("conv1", x, Conv::new(32, &[5]).bias());
-    let x = prelu(&mut net, "prelu1.weight", x);
-    let x = net.conv("conv2", x, Conv::new(64, &[5]).bias());
-    let x = prelu(&mut net, "prelu2.weight", x);
-    let x = net.max_pool(x, 2, 2, 0);
-    let x = net.apply(Op::Flatten, &[x]);
-    let x = net.dense("fc1", x, Dense::new(500));
-    let x = prelu(&mut net, "prelu3.weight", x);
-    // The paper's 0.75 is TensorFlow's share of units that are kept.
-    net.classify("fc2", x, 0.25)
 }
 
 fn tamiev(mut net: Builder, mut x: Value) -> Built {
