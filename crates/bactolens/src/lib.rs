@@ -21,6 +21,7 @@
 mod context;
 mod convert;
 mod error;
+pub mod hyperspectral;
 mod learning;
 pub mod masks;
 pub mod mother_machine;
@@ -35,11 +36,14 @@ pub use bactolens_models as models;
 pub use bactolens_report as report;
 pub use bactolens_segment as segment;
 pub use bactolens_sim as sim;
+pub use bactolens_spectral as spectral;
 pub use bactolens_store as store;
 pub use bactolens_traps as traps;
 pub use context::Context;
 pub use convert::convert;
 pub use error::Error;
-pub use learning::{Data, cross_validate, evaluate, export, predict, train};
+pub use learning::{
+    Data, Reading, SplitBy, cross_validate, evaluate, export, predict, predict_with, train,
+};
 pub use recipe::Recipe;
 pub use run::{Failure, Outcome};

@@ -5,11 +5,13 @@ use std::path::Path;
 use bactolens_core::Result;
 use bactolens_models::clips::ClipRecipe;
 use bactolens_models::masks::{MaskRecipe, MaskSegmenter};
+use bactolens_models::spectra::SpectrumRecipe;
 use bactolens_store::{ModelFile, SampleKind, Stored};
 use serde::Serialize;
 use toml::{Table, Value};
 
 use crate::error::At;
+use crate::hyperspectral::holds_spectra;
 use crate::learning::Jobs;
 use crate::{Data, Error};
 
@@ -20,23 +22,27 @@ use crate::{Data, Error};
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "a run has one recipe")]
 pub enum Recipe {
     /// For the movies of mother-machine traps.
     Traps(ClipRecipe),
     /// For a segmenter.
     Masks(MaskRecipe),
+    /// For the signatures of colonies, and tables of spectra or other features.
+    Spectra(SpectrumRecipe),
 }
 
 impl Recipe {
     /// The names of the built-in recipes. The first of each kind is its default.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        ClipRecipe::names().chain(MaskRecipe::names())
+        ClipRecipe::names().chain(MaskRecipe::names()).chain(SpectrumRecipe::names())
     }
 
     /// The built-in recipe of this name.
     pub fn builtin(name: &str) -> Result<Self, Error> {
         let traps = ClipRecipe::builtin(name).map(Self::Traps);
         let known = traps.or_else(|| MaskRecipe::builtin(name).map(Self::Masks));
+        let known = known.or_else(|| SpectrumRecipe::builtin(name).map(Self::Spectra));
         known.ok_or_else(|| Error::UnknownRecipe(name.to_owned()))
     }
 
@@ -44,6 +50,9 @@ impl Recipe {
     pub fn default_for(data: &Data) -> Result<Self> {
         if data.masks.is_some() {
             return Ok(Self::Masks(MaskRecipe::small(crate::masks::subject_of(data)?)));
+        }
+        if holds_spectra(data)? {
+            return Ok(Self::Spectra(SpectrumRecipe::default()));
         }
         Ok(Self::Traps(ClipRecipe::default()))
     }
@@ -53,6 +62,7 @@ impl Recipe {
         match model.sample() {
             SampleKind::TrapMovie => Ok(Self::Traps(model.get()?)),
             SampleKind::Image => Ok(Self::Masks(MaskSegmenter::load(model)?.recipe().clone())),
+            SampleKind::Spectrum => Ok(Self::Spectra(model.get()?)),
             other => Err(format!("the model takes {other:?}, which no recipe does").into()),
         }
     }
@@ -61,6 +71,7 @@ impl Recipe {
         match self {
             Self::Traps(recipe) => recipe,
             Self::Masks(recipe) => recipe,
+            Self::Spectra(recipe) => recipe,
         }
     }
 

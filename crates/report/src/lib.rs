@@ -21,7 +21,7 @@ mod bars;
 mod block;
 mod colour;
 mod confusion;
-mod grey;
+mod encoded;
 mod html;
 mod page;
 mod picture;

@@ -1,9 +1,9 @@
-//! Grey images with marks drawn over them.
+//! Images with marks drawn over them.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, ArrayView3};
 
-use crate::grey::Grey;
+use crate::encoded::Encoded;
 use crate::html::{Key, Text, each, figure};
 use crate::{Block, Colour};
 
@@ -76,11 +76,11 @@ impl Mark {
     }
 }
 
-/// A grey image with marks over it.
+/// An image with marks over it.
 #[derive(Clone, Debug)]
 pub struct Picture {
     title: String,
-    grey: Option<Grey>,
+    image: Option<Encoded>,
     /// The width and height of the image that was given.
     given: [f64; 2],
     /// Its width and height in the marks' coordinates.
@@ -93,15 +93,17 @@ impl Picture {
     /// Shows an image (row, column) with its contrast stretched, and binned to at most 2048 pixels
     /// a side. It is encoded at once, so the picture holds only the JPEG.
     pub fn new(title: &str, image: ArrayView2<'_, f32>) -> Self {
-        let (grey, given) = (Grey::new(image).ok(), [image.ncols() as f64, image.nrows() as f64]);
-        Self {
-            title: title.to_owned(),
-            grey,
-            given,
-            span: given,
-            marks: Vec::new(),
-            keys: Vec::new(),
-        }
+        Self::of(title, Encoded::new(image).ok(), image.dim())
+    }
+
+    /// Shows linear red, green and blue (row, column, colour) as they are, with 1 as white.
+    pub fn colour(title: &str, image: ArrayView3<'_, f32>) -> Self {
+        Self::of(title, Encoded::colour(image).ok(), (image.dim().0, image.dim().1))
+    }
+
+    fn of(title: &str, image: Option<Encoded>, (rows, cols): (usize, usize)) -> Self {
+        let (title, given) = (title.to_owned(), [cols as f64, rows as f64]);
+        Self { title, image, given, span: given, marks: Vec::new(), keys: Vec::new() }
     }
 
     /// Says that the image stands for `width` by `height` pixels of the marks' coordinates, as when
@@ -134,11 +136,11 @@ impl Picture {
 }
 
 impl From<Picture> for Block {
-    fn from(Picture { title, grey, given, span, mut marks, keys }: Picture) -> Self {
+    fn from(Picture { title, image, given, span, mut marks, keys }: Picture) -> Self {
         /// The most that a picture is shown high, in CSS pixels, so that it fits a laptop's window.
         const HIGHEST: f64 = 620.0;
 
-        let Some(Grey { jpeg, size, bin }) = grey else {
+        let Some(Encoded { jpeg, size, bin }) = image else {
             return figure(&title, r#"<p class="aside">The image has no pixels.</p>"#, &[]);
         };
         for point in marks.iter_mut().flat_map(|mark| &mut mark.points) {

@@ -19,6 +19,8 @@ type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 pub struct Series {
     name: String,
     points: Vec<[f64; 2]>,
+    /// The outline of a band around it.
+    band: Vec<[f64; 2]>,
     colour: Option<Colour>,
     dashed: bool,
     dots: bool,
@@ -30,12 +32,29 @@ impl Series {
     /// Series of one name share a colour and an entry in the legend. One without a name has no entry.
     pub fn new(name: &str, points: impl IntoIterator<Item = [f64; 2]>) -> Self {
         let points = points.into_iter().collect();
-        Self { name: name.to_owned(), points, colour: None, dashed: false, dots: false }
+        Self {
+            name: name.to_owned(),
+            points,
+            band: Vec::new(),
+            colour: None,
+            dashed: false,
+            dots: false,
+        }
     }
 
     /// Sets the colour, which otherwise is the next of the palette.
     pub fn colour(self, colour: Colour) -> Self {
         Self { colour: Some(colour), ..self }
+    }
+
+    /// Shades this far above and below each point.
+    pub fn spread(self, reaches: impl IntoIterator<Item = f64>) -> Self {
+        let ends = self.points.iter().zip(reaches).map(|(&[x, y], r)| ([x, y - r], [x, y + r]));
+        let (low, high): (Vec<_>, Vec<_>) = ends.unzip();
+        Self {
+            band: low.into_iter().chain(high.into_iter().rev()).filter(is_shown).collect(),
+            ..self
+        }
     }
 
     /// Makes the line dashed.
@@ -95,8 +114,9 @@ impl Plot {
     }
 
     fn draw(&self, keys: &[Key], svg: &mut String) -> Drawn {
-        let points =
-            || self.series.iter().flat_map(|series| &series.points).filter(|p| is_shown(p));
+        let points = || {
+            self.series.iter().flat_map(|s| s.points.iter().chain(&s.band)).filter(|p| is_shown(p))
+        };
         let [x, y] = [0, 1].map(|axis| Axis::spanning(points().map(|point| point[axis])));
         let size = (Self::WIDTH * FINE, self.height * FINE);
         let area = SVGBackend::with_string(svg, size).into_drawing_area();
@@ -144,6 +164,10 @@ fn is_shown(point: &[f64; 2]) -> bool {
 
 fn draw_series(chart: &mut Chart<'_, '_>, series: &Series, key: &Key, width: u32) -> Drawn {
     let style = ink(key.colour).stroke_width(width);
+    if !series.band.is_empty() {
+        let corners: Vec<_> = series.band.iter().map(|&[x, y]| (x, y)).collect();
+        chart.draw_series([Polygon::new(corners, ink(key.colour).mix(0.18))])?;
+    }
     for stretch in series.points.split(|point| !is_shown(point)) {
         let points = stretch.iter().map(|&[x, y]| (x, y));
         if key.dashed {

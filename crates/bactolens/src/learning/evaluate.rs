@@ -21,7 +21,7 @@ pub(crate) const EVALUATION: &[&str] = &[SCORES, ANSWERS, OVERLAPS];
 
 pub(super) fn evaluate<K: Kind>(file: &ModelFile, data: &Data, run: &mut Run) -> Result<()> {
     let model = K::load(file, run.context)?;
-    let labelled = K::labelled(data, run.context)?;
+    let labelled = K::grouped(data, run.context)?;
     let test = &labelled.dataset;
     run.context.progress.start("Classifying", test.count() as u64);
     let mut answers = Vec::new();
@@ -43,7 +43,7 @@ pub(super) fn cross_validate<K: Kind>(
 ) -> Result<()> {
     let context = run.context;
     let learner = recipe.learner(context.device.open()?, None)?;
-    let labelled = K::labelled(data, context)?;
+    let labelled = K::grouped(data, context)?;
     let Labelled { dataset, grouping, .. } = &labelled;
     let found =
         bactolens_learn::cross_validate(&learner, dataset, *grouping, folds, context.progress)?;

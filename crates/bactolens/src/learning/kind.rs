@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use bactolens_core::{Classifier, Dataset, Learner, Progress, Result};
-use bactolens_learn::{Calibrated, Calibrating, Grouping, Split};
+use bactolens_core::{Classifier, Dataset, Progress, Result};
+use bactolens_learn::{Calibrated, Calibrates, Grouping, Split};
 use bactolens_models::burn::tensor::Device;
 use bactolens_report::Block;
 use bactolens_store::{ModelFile, SampleKind, Stored};
@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Place, Predictions, evaluate, predict, train};
 use crate::run::Run;
-use crate::{Context, Data, Failure, Outcome, Recipe};
+use crate::{Context, Data, Failure, Outcome, Reading, Recipe, SplitBy};
 
 /// A data set, and where its samples came from.
 pub(crate) struct Labelled<S: Clone> {
@@ -57,7 +57,7 @@ pub(crate) trait Kind: Clone + Sync + DeserializeOwned {
         &self,
         device: Device,
         checkpoints: Option<PathBuf>,
-    ) -> Result<Calibrating<impl Learner<Self::Sample, Fitted = Self::Classifier>>>;
+    ) -> Result<impl Calibrates<Self::Sample, Raw = Self::Classifier>>;
 
     /// Adds to a model's file what else is measured on the samples that calibrated it.
     fn save_more(
@@ -81,11 +81,25 @@ pub(crate) trait Kind: Clone + Sync + DeserializeOwned {
     fn answer(
         model: &Calibrated<Self::Classifier>,
         inputs: &[&Path],
+        reading: &Reading,
         predictions: &mut Predictions,
         run: &mut Run,
     ) -> Result<()>;
 
     fn export(classifier: &Self::Classifier, out: &Path) -> Result<()>;
+
+    /// The labelled samples, in the groups that `data` asks for.
+    fn grouped(data: &Data, context: &Context) -> Result<Labelled<Self::Sample>> {
+        let labelled = Self::labelled(data, context)?;
+        Ok(match data.split {
+            SplitBy::Group => labelled,
+            SplitBy::Random => Labelled {
+                dataset: labelled.dataset.ungrouped(),
+                grouping: Grouping::Sample,
+                ..labelled
+            },
+        })
+    }
 
     /// The model in a file, on the device that was asked for.
     fn load(file: &ModelFile, context: &Context) -> Result<Calibrated<Self::Classifier>> {
@@ -110,7 +124,13 @@ pub(crate) trait Jobs {
 
     fn evaluate(&self, model: &ModelFile, data: &Data, run: &mut Run) -> Result<()>;
 
-    fn predict(&self, model: &ModelFile, inputs: &[&Path], run: &mut Run) -> Result<()>;
+    fn predict(
+        &self,
+        model: &ModelFile,
+        inputs: &[&Path],
+        reading: &Reading,
+        run: &mut Run,
+    ) -> Result<()>;
 
     fn export(&self, model: &ModelFile, out: &Path) -> Result<()>;
 }
@@ -144,8 +164,14 @@ impl<K: Kind> Jobs for K {
         evaluate::evaluate::<K>(model, data, run)
     }
 
-    fn predict(&self, model: &ModelFile, inputs: &[&Path], run: &mut Run) -> Result<()> {
-        predict::predict::<K>(model, inputs, run)
+    fn predict(
+        &self,
+        model: &ModelFile,
+        inputs: &[&Path],
+        reading: &Reading,
+        run: &mut Run,
+    ) -> Result<()> {
+        predict::predict::<K>(model, inputs, reading, run)
     }
 
     fn export(&self, model: &ModelFile, out: &Path) -> Result<()> {

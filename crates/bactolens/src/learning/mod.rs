@@ -1,5 +1,6 @@
 //! Training, scoring and using classifiers, written once for every kind of sample.
 
+mod data;
 mod evaluate;
 mod kind;
 mod mislabels;
@@ -8,13 +9,13 @@ mod predictions;
 mod seen;
 mod train;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use bactolens_core::Result;
-use bactolens_io::{Entry, correct_listing, read_listing};
 use bactolens_store::SampleKind;
 use serde::Serialize;
 
+pub use self::data::{Data, Reading, SplitBy};
 pub(crate) use self::evaluate::{EVALUATION, SCORES};
 pub(crate) use self::kind::{Jobs, Kind, Labelled};
 pub(crate) use self::predict::origin_warning;
@@ -22,50 +23,10 @@ pub(crate) use self::predictions::{PREDICTIONS, Place, Predictions};
 pub(crate) use self::seen::{Seen, split_of_test};
 pub(crate) use self::train::Target;
 use crate::masks::{MASKS, open_model};
-use crate::run::{Plan, Run, counted};
+use crate::run::{Plan, Run};
 use crate::{Context, Outcome, Recipe};
 
-/// Labelled samples on disk.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Data {
-    /// A folder per class, or a table with the columns `path` and `label`.
-    #[serde(skip)]
-    pub path: PathBuf,
-    /// A table with the columns `path` and `correction`, such as `mislabels.csv` once filled in.
-    pub corrections: Option<PathBuf>,
-    /// For a segmenter: the masks of the images in `path`. It is `path` itself if that holds both,
-    /// or lists them.
-    pub masks: Option<PathBuf>,
-}
-
-impl Data {
-    /// The samples that this folder or table lists, as they are.
-    pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), ..Self::default() }
-    }
-
-    /// The entries of the listing, corrected to its own labels or to one of the `other_labels`.
-    pub(crate) fn entries(&self, other_labels: &[&str], context: &Context) -> Result<Vec<Entry>> {
-        let mut entries = read_listing(&self.path)?;
-        if let Some(table) = &self.corrections {
-            let changed = correct_listing(&mut entries, table, other_labels)?;
-            context.progress.note(&format!("Corrected {}.", counted(changed, "label")));
-        }
-        Ok(entries)
-    }
-
-    /// Fails if masks were given for a recipe that has no use for them.
-    fn check(&self, recipe: &Recipe) -> Result<()> {
-        if self.masks.is_some() && !matches!(recipe, Recipe::Masks(_)) {
-            let recipe = recipe.summary();
-            return Err(format!("--masks is for segmenters, but the recipe is for {recipe}").into());
-        }
-        Ok(())
-    }
-}
-
-/// Fits a recipe to most of the data, calibrates it on the other groups, and writes the model.
+/// Fits a recipe, calibrates it on groups that are held out, and writes the model.
 ///
 /// An interrupted training resumes when it is asked for again.
 pub fn train(data: &Data, recipe: &Recipe, model: &Path, context: &Context) -> Result<Outcome> {
@@ -80,13 +41,24 @@ pub fn predict(
     out: &Path,
     context: &Context,
 ) -> Result<Outcome> {
+    predict_with(model, inputs, &Reading::default(), out, context)
+}
+
+/// Like [`predict`], for cubes and tables that are not read as they are.
+pub fn predict_with(
+    model: &Path,
+    inputs: &[impl AsRef<Path>],
+    reading: &Reading,
+    out: &Path,
+    context: &Context,
+) -> Result<Outcome> {
     let file = open_model(model)?;
     let inputs: Vec<&Path> = inputs.iter().map(AsRef::as_ref).collect();
     let plan = Plan {
         command: "predict",
         title: "Predictions",
         inputs: inputs.clone(),
-        settings: WithModel { model, data: None },
+        settings: WithModel { model, rest: reading },
         outputs: if file.sample() == SampleKind::Image {
             &[PREDICTIONS, MASKS]
         } else {
@@ -94,7 +66,7 @@ pub fn predict(
         },
     };
     let mut run = Run::start(plan, out, context)?;
-    Recipe::of_model(&file)?.jobs().predict(&file, &inputs, &mut run)?;
+    Recipe::of_model(&file)?.jobs().predict(&file, &inputs, reading, &mut run)?;
     run.finish()
 }
 
@@ -105,7 +77,7 @@ pub fn evaluate(data: &Data, model: &Path, out: &Path, context: &Context) -> Res
         command: "evaluate",
         title: "Evaluation",
         inputs: vec![&data.path],
-        settings: WithModel { model, data: Some(data) },
+        settings: WithModel { model, rest: data },
         outputs: EVALUATION,
     };
     let mut run = Run::start(plan, out, context)?;
@@ -152,8 +124,8 @@ pub fn export(model: &Path, out: &Path, context: &Context) -> Result<()> {
 }
 
 #[derive(Serialize)]
-struct WithModel<'a> {
+struct WithModel<'a, T> {
     model: &'a Path,
     #[serde(flatten)]
-    data: Option<&'a Data>,
+    rest: &'a T,
 }

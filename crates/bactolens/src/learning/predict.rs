@@ -8,6 +8,7 @@ use bactolens_report::{Block, Width, bar_chart};
 use bactolens_store::{ModelFile, Provenance};
 
 use super::{Kind, PREDICTIONS, Predictions};
+use crate::Reading;
 use crate::run::{Run, counted};
 
 /// What a user must know of the data that a model was trained on.
@@ -17,7 +18,12 @@ pub(crate) fn origin_warning(file: &ModelFile) -> Option<&'static str> {
         .then_some("The model was trained on simulated data, so it cannot identify real bacteria.")
 }
 
-pub(super) fn predict<K: Kind>(file: &ModelFile, inputs: &[&Path], run: &mut Run) -> Result<()> {
+pub(super) fn predict<K: Kind>(
+    file: &ModelFile,
+    inputs: &[&Path],
+    reading: &Reading,
+    run: &mut Run,
+) -> Result<()> {
     let model = K::load(file, run.context)?;
     origin_warning(file).into_iter().for_each(|warning| run.warn(warning));
     model.calibrator.notes.iter().for_each(|note| run.warn(note));
@@ -25,7 +31,7 @@ pub(super) fn predict<K: Kind>(file: &ModelFile, inputs: &[&Path], run: &mut Run
     let place = [K::PLACE, K::FOUND].concat();
     let mut predictions = Predictions::create(&run.path(PREDICTIONS), &place, model.classes())?;
     let first_section = run.sections();
-    K::answer(&model, inputs, &mut predictions, run)?;
+    K::answer(&model, inputs, reading, &mut predictions, run)?;
     let (counts, table) = predictions.finish()?;
 
     let labels = model.classes().iter().map(String::as_str).chain([UNKNOWN]);

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use bactolens_core::{Learner, Result, Samples};
+use bactolens_learn::Calibrates;
 use bactolens_store::{ModelFile, Provenance, Stored};
 use sha2::{Digest, Sha256};
 
@@ -78,21 +79,21 @@ pub(super) fn train<K: Kind>(
 ) -> Result<Outcome> {
     let target = Target::claim(model, data, &recipe.clone().into_recipe(), context)?;
     let learner = recipe.learner(context.device.open()?, Some(target.checkpoints()))?;
-    let labelled = K::labelled(data, context)?;
+    let labelled = K::grouped(data, context)?;
     let Labelled { dataset, grouping, simulated, failures, .. } = &labelled;
     failures.iter().for_each(|failure| context.progress.note(&format!("Left out: {failure}")));
     let fitted = learner.fit(dataset, context.progress)?;
 
     let mut file = ModelFile::new(K::SAMPLE);
     fitted.save(&mut file)?;
-    if let Some(split) = learner.split(dataset)? {
+    if let Some(split) = learner.spared(dataset)? {
         K::save_more(&fitted, &labelled, &split, &mut file, context.progress)?;
     }
     file.put(&Seen::of(dataset, |sample| K::fingerprint(sample).collect())?)?;
     target.write(file, dataset.count(), *simulated)?;
 
     let summary = format!(
-        "Trained on {} of {} classes{}, with {} held out by {grouping} for calibration.",
+        "Trained on {} of {} classes{}, and calibrated on {} that were held out by {grouping}.",
         counted(dataset.count(), K::NOUN),
         dataset.classes().len(),
         if *simulated { " (simulated)" } else { "" },

@@ -106,7 +106,13 @@ impl Jobs for MaskRecipe {
         evaluate::evaluate(model, data, run)
     }
 
-    fn predict(&self, model: &ModelFile, inputs: &[&Path], run: &mut Run) -> Result<()> {
+    fn predict(
+        &self,
+        model: &ModelFile,
+        inputs: &[&Path],
+        _: &crate::Reading,
+        run: &mut Run,
+    ) -> Result<()> {
         predict::predict(&load(model, run.context)?, inputs, run)
     }
 

@@ -64,7 +64,7 @@ impl Demo {
 
         let images = out.join(IMAGES);
         self.recipe.evaluate(&model, &Data::new(out.join(TRUTH)), &mut run)?;
-        self.recipe.predict(&model, &[&images], &mut run)?;
+        self.recipe.predict(&model, &[&images], &Default::default(), &mut run)?;
         find(&context.open(&[images])?, &bactolens_traps::Settings::default(), None, &mut run)?;
         run.finish()
     }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use bactolens_core::{Classifier, Learner, Progress, Result, TrapMovie};
-use bactolens_learn::{Calibrated, Calibrating, Split};
+use bactolens_core::{Classifier, Progress, Result, TrapMovie};
+use bactolens_learn::{Calibrated, Calibrates, Calibrating, Split};
 use bactolens_models::burn::tensor::Device;
 use bactolens_models::clips::{ClipClassifier, ClipLearner, ClipRecipe};
 use bactolens_report::Block;
@@ -16,7 +16,7 @@ use super::live::trials;
 use super::predict::answer_traps;
 use crate::learning::{Kind, Labelled, Place, Predictions};
 use crate::run::Run;
-use crate::{Context, Data, Recipe};
+use crate::{Context, Data, Reading, Recipe};
 
 /// Where a trap is. A stack from another program has no numbers.
 pub(super) fn place(input: &Path, position: Option<usize>, trap: Option<usize>) -> Place {
@@ -63,7 +63,7 @@ impl Kind for ClipRecipe {
         &self,
         device: Device,
         checkpoints: Option<PathBuf>,
-    ) -> Result<Calibrating<impl Learner<TrapMovie, Fitted = ClipClassifier>>> {
+    ) -> Result<impl Calibrates<TrapMovie, Raw = ClipClassifier>> {
         let learner = ClipLearner::new(self.clone(), &device)?;
         let learner = checkpoints.into_iter().fold(learner, ClipLearner::with_checkpoints);
         Ok(Calibrating::new(learner, self.training.seed))
@@ -94,6 +94,7 @@ impl Kind for ClipRecipe {
     fn answer(
         model: &Calibrated<ClipClassifier>,
         inputs: &[&Path],
+        _: &Reading,
         predictions: &mut Predictions,
         run: &mut Run,
     ) -> Result<()> {

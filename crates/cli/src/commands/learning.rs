@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use bactolens::core::Result;
 use bactolens::mother_machine::watch;
-use bactolens::{Context, Data, Outcome, Recipe};
+use bactolens::{Context, Data, Outcome, Recipe, SplitBy};
 
+use super::hyperspectral::ReadingArguments;
 use super::watch::Watching;
-use super::written;
+use super::{named, written};
 
 #[derive(clap::Args)]
 struct DataArguments {
-    /// A folder per class, or a table with the columns path and label
+    /// A folder per class, a table with the columns path and label, or a table of spectra
     #[arg(required_unless_present = "masks")]
     data: Option<PathBuf>,
     /// For a segmenter: the file or folder of DATA's masks. Without a path, DATA is a folder that
@@ -21,14 +22,18 @@ struct DataArguments {
     /// A table with the columns path and correction: another label, or `discard`
     #[arg(long, value_name = "TABLE", conflicts_with = "masks")]
     corrections: Option<PathBuf>,
+    /// What a split keeps together: group, or random for nothing, which flatters the scores
+    #[arg(long, default_value = "group", value_parser = named::<SplitBy>, conflicts_with = "masks")]
+    split: SplitBy,
 }
 
 impl DataArguments {
-    fn data(self) -> Result<Data> {
+    fn data(self, reading: ReadingArguments) -> Result<Data> {
         // In `--masks DATA`, the one path stands for both.
         let path = self.data.or(self.masks.clone().flatten()).ok_or("expected DATA")?;
         let mut data = Data::new(&path);
         data.masks = self.masks.map(|masks| masks.unwrap_or(path));
+        (data.split, data.reading) = (self.split, reading.into());
         data.corrections = self.corrections;
         Ok(data)
     }
@@ -62,11 +67,13 @@ pub struct Train {
     /// The model file to write
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
+    #[command(flatten)]
+    reading: ReadingArguments,
 }
 
 impl Train {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let data = self.data.data()?;
+        let data = self.data.data(self.reading)?;
         bactolens::train(&data, &self.recipe.recipe(&data)?, &self.out, context)
     }
 }
@@ -88,6 +95,8 @@ pub struct Predict {
     out: PathBuf,
     #[command(flatten)]
     watching: Watching,
+    #[command(flatten)]
+    reading: ReadingArguments,
 }
 
 impl Predict {
@@ -95,7 +104,7 @@ impl Predict {
         if let Some(folder) = &self.watch {
             return watch(&self.model, folder, &self.watching.settings(), &self.out, context);
         }
-        bactolens::predict(&self.model, &self.input, &self.out, context)
+        bactolens::predict_with(&self.model, &self.input, &self.reading.into(), &self.out, context)
     }
 }
 
@@ -116,11 +125,13 @@ pub struct Evaluate {
     /// The folder for scores.json, answers.csv and the report
     #[arg(long, value_name = "DIR", default_value = "bactolens-evaluate")]
     out: PathBuf,
+    #[command(flatten)]
+    reading: ReadingArguments,
 }
 
 impl Evaluate {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let data = self.data.data()?;
+        let data = self.data.data(self.reading)?;
         match self.model {
             Some(model) => bactolens::evaluate(&data, &model, &self.out, context),
             None => {

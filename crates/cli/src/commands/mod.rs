@@ -1,6 +1,7 @@
 //! Each command's arguments, and the pipeline that they go to.
 
 mod files;
+mod hyperspectral;
 mod learning;
 mod lists;
 mod mother_machine;
@@ -24,6 +25,7 @@ pub enum Command {
     Traps(mother_machine::Traps),
     Label(stained::Label),
     Rates(stained::Rates),
+    Signatures(hyperspectral::Signatures),
     Train(learning::Train),
     Predict(learning::Predict),
     Evaluate(learning::Evaluate),
@@ -42,6 +44,7 @@ impl Command {
             Self::Traps(command) => command.run(context),
             Self::Label(command) => command.run(context),
             Self::Rates(command) => command.run(context),
+            Self::Signatures(command) => command.run(context),
             Self::Train(command) => command.run(context),
             Self::Predict(command) => command.run(context),
             Self::Evaluate(command) => command.run(context),

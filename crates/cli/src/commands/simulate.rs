@@ -11,12 +11,14 @@ use bactolens::{Context, Outcome};
 #[derive(clap::Subcommand)]
 pub enum Simulate {
     Chip(Chip),
+    Cube(super::hyperspectral::Cube),
 }
 
 impl Simulate {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         match self {
             Self::Chip(command) => command.run(context),
+            Self::Cube(command) => command.run(context),
         }
     }
 }

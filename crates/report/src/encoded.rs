@@ -2,7 +2,7 @@
 
 use bactolens_core::Sample;
 use jpeg_encoder::{ColorType, Encoder, EncodingError};
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, ArrayView3, Axis};
 
 /// Enough for the page's width on a dense screen.
 const LONGEST_SIDE: usize = 2048;
@@ -11,7 +11,7 @@ const QUALITY: u8 = 80;
 
 /// An image as the page holds it.
 #[derive(Clone, Debug)]
-pub(crate) struct Grey {
+pub(crate) struct Encoded {
     pub(crate) jpeg: Vec<u8>,
     /// Its width and height.
     pub(crate) size: [usize; 2],
@@ -19,7 +19,7 @@ pub(crate) struct Grey {
     pub(crate) bin: usize,
 }
 
-impl Grey {
+impl Encoded {
     /// Encodes an image (row, column). Fails if it has no pixels.
     pub(crate) fn new(image: ArrayView2<'_, f32>) -> Result<Self, EncodingError> {
         let bin = image.nrows().max(image.ncols()).div_ceil(LONGEST_SIDE).max(1);
@@ -32,14 +32,31 @@ impl Grey {
         let [black, white] = contrast(values);
         let gain = 255.0 / (white - black);
         let levels: Vec<u8> = values.iter().map(|v| u8::from_f32((v - black) * gain)).collect();
+        Self::encode(&levels, [cols, rows], bin, ColorType::Luma)
+    }
+
+    /// Encodes linear red, green and blue (row, column, colour), with 1 as white.
+    pub(crate) fn colour(image: ArrayView3<'_, f32>) -> Result<Self, EncodingError> {
+        let (rows, cols, _) = image.dim();
+        let bin = rows.max(cols).div_ceil(LONGEST_SIDE).max(1);
+        let planes: Vec<_> = image.axis_iter(Axis(2)).map(|plane| binned(plane, bin)).collect();
+        let size = [cols, rows].map(|length| length.div_ceil(bin));
+        // The square root is close to a screen's gamma.
+        let pixel = |at| planes.iter().map(move |plane| u8::from_f32(255.0 * plane[at].sqrt()));
+        let levels: Vec<u8> =
+            ndarray::indices((size[1], size[0])).into_iter().flat_map(pixel).collect();
+        Self::encode(&levels, size, bin, ColorType::Rgb)
+    }
+
+    fn encode(
+        levels: &[u8],
+        size: [usize; 2],
+        bin: usize,
+        kind: ColorType,
+    ) -> Result<Self, EncodingError> {
         let mut jpeg = Vec::with_capacity(levels.len() / 4);
-        Encoder::new(&mut jpeg, QUALITY).encode(
-            &levels,
-            cols as u16,
-            rows as u16,
-            ColorType::Luma,
-        )?;
-        Ok(Self { jpeg, size: [cols, rows], bin })
+        Encoder::new(&mut jpeg, QUALITY).encode(levels, size[0] as u16, size[1] as u16, kind)?;
+        Ok(Self { jpeg, size, bin })
     }
 }
 

@@ -1,0 +1,18 @@
+//! From hyperspectral cubes to the signatures of colonies, and from those or from tables of spectra
+//! to species.
+//!
+//! [`train`](crate::train), [`evaluate`](crate::evaluate) and [`predict`](crate::predict) take
+//! cubes and tables alike.
+
+mod dataset;
+mod figures;
+mod kind;
+mod predict;
+mod scan;
+mod signatures;
+mod simulate;
+
+pub(crate) use dataset::holds_spectra;
+pub use scan::{CubeOptions, Scan};
+pub use signatures::find_signatures;
+pub use simulate::Simulation;
