@@ -95,11 +95,15 @@ pub(crate) fn split(mask: &Mask, centres: &[Peak], unlikeness: &Array2<f32>) -> 
 impl Patch {
     pub(crate) fn judge(&self, overview: &Overview, dish: &Dish, settings: &Settings) -> Verdict {
         let Self { peak, pixels, beyond } = self;
-        // A disc gives 1, the end of a strip 2.4 and its middle 3.8.
+        // A disc gives 1, the end of a strip about 2 and its middle 3.8.
         let discs = pixels.len() as f32 / (PI * (peak.height - 0.3).powi(2));
         let touching = 1.0 + 1.0 / peak.height;
         let at_rim = disc(*peak, touching, overview.tints.dim()).any(|at| !dish.inside.holds(at));
-        let most = if at_rim || *beyond > pixels.len() { 2.0 } else { 3.0 };
+        let most = match at_rim {
+            _ if *beyond > pixels.len() => 1.6,
+            true => 2.0,
+            false => 3.0,
+        };
         if discs > most || (at_rim && peak.height < 3.0) {
             return Verdict::Streak;
         }
