@@ -148,9 +148,16 @@ impl Window {
                     let y = top + step as isize;
                     let source = y.clamp(0, height as isize - 1) as usize;
                     let (left, weights) = cubic(self.origin.x + slope * (y as f64 - self.origin.y));
-                    load(image.row(source).to_slice().unwrap_or_default(), left, &mut line);
-                    let slot = (step & (ring - 1)) * strips.len();
-                    interpolate(&line, weights, &mut sheared[slot..][..strips.len()]);
+                    let source = image.row(source).to_slice().unwrap_or_default();
+                    let slot = &mut sheared[(step & (ring - 1)) * strips.len()..][..strips.len()];
+                    // Reading a copy at shifted places would wait for each of its stores.
+                    match source.get(usize::try_from(left).unwrap_or(usize::MAX)..) {
+                        Some(inside) if inside.len() >= line.len() => interpolate(inside, weights, slot),
+                        _ => {
+                            load(source, left, &mut line);
+                            interpolate(&line, weights, slot);
+                        }
+                    }
 
                     let Some(row) = (step + 1).checked_sub(reach) else { continue };
                     for (index, strip) in strips.iter().enumerate() {
@@ -191,13 +198,15 @@ fn load<T: Sample>(row: &[T], left: isize, line: &mut [f32]) {
 }
 
 #[inline(always)]
-fn interpolate(line: &[f32], weights: [f32; 4], out: &mut [Lanes]) {
-    let out = out.as_flattened_mut();
-    let count = out.len();
-    let [a, b, c, d] =
-        [&line[..count], &line[1..][..count], &line[2..][..count], &line[3..][..count]];
-    for i in 0..count {
-        out[i] = weights[0] * a[i] + weights[1] * b[i] + weights[2] * c[i] + weights[3] * d[i];
+fn interpolate<T: Sample>(line: &[T], weights: [f32; 4], out: &mut [Lanes]) {
+    for (strip, out) in out.iter_mut().enumerate() {
+        let line = &line[strip * LANES..][..LANES + 3];
+        let tap = |lane: usize, tap: usize| weights[tap] * line[lane + tap].to_f32();
+        let mut sums = [0.0; LANES];
+        for (lane, sum) in sums.iter_mut().enumerate() {
+            *sum = tap(lane, 0) + tap(lane, 1) + tap(lane, 2) + tap(lane, 3);
+        }
+        *out = sums;
     }
 }
 
