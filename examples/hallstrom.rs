@@ -48,7 +48,7 @@ fn main() -> Result<()> {
     println!("Accuracy on {split}: {:.3}", scores.accuracy.value);
     for class in &scores.classes {
         if let Some(auc) = class.auc {
-            println!("{:16} AUC {:.3} ({:.3}–{:.3})", class.name, auc.value, auc.low, auc.high);
+            println!("{:16} AUC {auc}", class.name);
         }
     }
     Ok(())

@@ -27,6 +27,7 @@ pub mod masks;
 pub mod mother_machine;
 mod recipe;
 mod run;
+mod study;
 
 pub use bactolens_core as core;
 pub use bactolens_imaging as imaging;
@@ -47,3 +48,4 @@ pub use learning::{
 };
 pub use recipe::Recipe;
 pub use run::{Failure, Outcome};
+pub use study::Study;

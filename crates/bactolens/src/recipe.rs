@@ -95,7 +95,10 @@ impl Recipe {
     /// Reads and checks a recipe. A key that is left out has its value in the `base`, or else in
     /// the kind's default. An unknown key is an error.
     pub fn from_toml(text: &str) -> Result<Self> {
-        let mut changes: Table = text.parse()?;
+        Self::from_keys(text.parse()?)
+    }
+
+    pub(crate) fn from_keys(mut changes: Table) -> Result<Self> {
         let base = match (changes.remove("base"), changes.get("kind")) {
             (Some(name), _) => Self::builtin(name.as_str().ok_or("base must be a recipe's name")?)?,
             (None, kind) => {
@@ -108,14 +111,13 @@ impl Recipe {
     }
 
     /// This recipe with some keys changed, and checked.
-    pub fn with(&self, changes: Table) -> Result<Self> {
-        let mut table = self.table();
-        if let Some(kind) = changes.get("kind").filter(|&kind| *kind != table["kind"]) {
-            return Err(format!("kind is {kind}, but that of the base is {}", table["kind"]).into());
+    pub fn with(&self, mut changes: Table) -> Result<Self> {
+        let (own, mut keys) = (&self.table()["kind"], self.keys());
+        if let Some(kind) = changes.remove("kind").filter(|kind| kind != own) {
+            return Err(format!("kind is {kind}, but that of the base is {own}").into());
         }
-        overlay(&mut table, changes);
-        table.remove("kind");
-        self.jobs().read(table)
+        overlay(&mut keys, changes);
+        self.jobs().read(keys)
     }
 
     /// This recipe with another seed for all that is random in it.
@@ -129,6 +131,11 @@ impl Recipe {
     /// If a path in the recipe is not Unicode.
     pub fn to_toml(&self) -> String {
         toml::to_string(self).expect("a recipe holds only numbers, names and tables")
+    }
+
+    /// The keys of the variant's own recipe.
+    pub(crate) fn keys(&self) -> Table {
+        self.table().into_iter().filter(|(key, _)| key != "kind").collect()
     }
 
     fn table(&self) -> Table {

@@ -152,7 +152,9 @@ impl Window {
                     let slot = &mut sheared[(step & (ring - 1)) * strips.len()..][..strips.len()];
                     // Reading a copy at shifted places would wait for each of its stores.
                     match source.get(usize::try_from(left).unwrap_or(usize::MAX)..) {
-                        Some(inside) if inside.len() >= line.len() => interpolate(inside, weights, slot),
+                        Some(inside) if inside.len() >= line.len() => {
+                            interpolate(inside, weights, slot)
+                        }
                         _ => {
                             load(source, left, &mut line);
                             interpolate(&line, weights, slot);

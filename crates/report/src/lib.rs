@@ -17,6 +17,7 @@
 //! assert!(report.to_string().starts_with("<!DOCTYPE html>"));
 //! ```
 
+mod axis;
 mod bars;
 mod block;
 mod colour;
@@ -27,6 +28,7 @@ mod page;
 mod picture;
 mod plot;
 mod scores;
+mod strips;
 mod table;
 
 pub use bars::bar_chart;
@@ -37,4 +39,5 @@ pub use page::Report;
 pub use picture::{Mark, Picture};
 pub use plot::{Plot, Series};
 pub use scores::{reliability_plot, roc_plot};
+pub use strips::{Strip, strip_plot};
 pub use table::Table;

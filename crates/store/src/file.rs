@@ -56,6 +56,11 @@ impl ModelFile {
             .map_err(|error| StoreError { path: Some(path.to_owned()), cause: Cause::Write(error) })
     }
 
+    /// The bytes that [`write`](Self::write) would write.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, StoreError> {
+        encoding::encode(self).map_err(|error| self.error(Cause::Write(error)))
+    }
+
     /// What the model takes as one sample.
     pub fn sample(&self) -> SampleKind {
         self.sample

@@ -92,5 +92,5 @@ fn write<K: Kind>(
 }
 
 fn with_interval(estimate: Option<Estimate>) -> String {
-    estimate.map_or("–".into(), |it| format!("{:.3} ({:.3}–{:.3})", it.value, it.low, it.high))
+    estimate.map_or("–".into(), |it| it.to_string())
 }

@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Place, Predictions, evaluate, predict, train};
 use crate::run::Run;
+use crate::study::{Bench, bench};
 use crate::{Context, Data, Failure, Outcome, Reading, Recipe, SplitBy};
 
 /// A data set, and where its samples came from.
@@ -26,7 +27,7 @@ pub(crate) struct Labelled<S: Clone> {
 }
 
 /// A type of recipe, which stands for its kind of sample.
-pub(crate) trait Kind: Clone + Sync + DeserializeOwned {
+pub(crate) trait Kind: Clone + Sync + DeserializeOwned + 'static {
     type Sample: Clone;
     type Classifier: Classifier<Self::Sample> + Stored;
 
@@ -73,6 +74,11 @@ pub(crate) trait Kind: Clone + Sync + DeserializeOwned {
     /// A picture of one sample, by which a user can judge its label.
     fn picture(_sample: &Self::Sample, _title: &str) -> Option<Block> {
         None
+    }
+
+    /// What a sample shows in its first minutes.
+    fn first_minutes(_sample: &Self::Sample, _minutes: f64) -> Result<Self::Sample> {
+        Err(format!("a {} has no minutes", Self::NOUN).into())
     }
 
     fn on_device(classifier: Self::Classifier, device: &Device) -> Self::Classifier;
@@ -133,6 +139,11 @@ pub(crate) trait Jobs {
     ) -> Result<()>;
 
     fn export(&self, model: &ModelFile, out: &Path) -> Result<()>;
+
+    /// Reads the data for a study.
+    fn bench(&self, _data: &Data, _run: &mut Run) -> Result<Box<dyn Bench>> {
+        Err(format!("a study needs classifiers, but the recipe is for {}", self.summary()).into())
+    }
 }
 
 impl<K: Kind> Jobs for K {
@@ -176,5 +187,9 @@ impl<K: Kind> Jobs for K {
 
     fn export(&self, model: &ModelFile, out: &Path) -> Result<()> {
         K::export(&K::Classifier::load(model)?, out)
+    }
+
+    fn bench(&self, data: &Data, run: &mut Run) -> Result<Box<dyn Bench>> {
+        bench::<K>(data, run)
     }
 }

@@ -20,7 +20,7 @@ pub(crate) use self::evaluate::{EVALUATION, SCORES};
 pub(crate) use self::kind::{Jobs, Kind, Labelled};
 pub(crate) use self::predict::origin_warning;
 pub(crate) use self::predictions::{PREDICTIONS, Place, Predictions};
-pub(crate) use self::seen::{Seen, split_of_test};
+pub(crate) use self::seen::{Seen, digests, split_of_test};
 pub(crate) use self::train::Target;
 use crate::masks::{MASKS, open_model};
 use crate::run::{Plan, Run};

@@ -48,7 +48,10 @@ pub(crate) fn split_of_test<S: Clone>(
     }
 }
 
-fn digests<S: Clone>(data: &Dataset<S>, fingerprint: Fingerprint<S>) -> Result<Vec<u64>> {
+pub(crate) fn digests<S: Clone>(
+    data: &Dataset<S>,
+    fingerprint: Fingerprint<S>,
+) -> Result<Vec<u64>> {
     let digest = |index| {
         let bytes: Vec<u8> =
             fingerprint(&*data.load(index)?).into_iter().flat_map(f32::to_le_bytes).collect();

@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use bactolens_core::{Learner, Result, Samples};
 use bactolens_learn::Calibrates;
 use bactolens_store::{ModelFile, Provenance, Stored};
-use sha2::{Digest, Sha256};
 
 use super::seen::Seen;
 use super::{Kind, Labelled};
-use crate::run::counted;
+use crate::run::{counted, digest};
 use crate::{Context, Data, Error, Outcome, Recipe};
 
 /// A digest of the data's paths and the recipe, by which the same command knows its own model.
@@ -39,8 +38,7 @@ impl<'a> Target<'a> {
             return Err(Error::at(model, "this is a folder; name the model's file").into());
         }
         let asked = format!("{data:?}\n{}", recipe.to_toml());
-        let command =
-            Command(Sha256::digest(asked)[..8].iter().map(|b| format!("{b:02x}")).collect());
+        let command = Command(digest(asked));
         if !ModelFile::open(model)
             .and_then(|file| file.get())
             .is_ok_and(|it: Command| it == command)

@@ -87,6 +87,17 @@ impl Kind for ClipRecipe {
         Some(kymograph.picture(title, &growth).into())
     }
 
+    fn first_minutes(trap: &TrapMovie, minutes: f64) -> Result<TrapMovie> {
+        let interval = trap.calibration.frame_interval_s;
+        let interval = interval.ok_or("the frame interval is unknown; give --frame-interval")?;
+        let frames = (((60.0 * minutes / interval + 1e-6) as usize) + 1).min(trap.cells.len());
+        Ok(TrapMovie {
+            frames: trap.frames.slice(ndarray::s![..frames, .., ..]).to_owned(),
+            cells: trap.cells[..frames].to_vec(),
+            calibration: trap.calibration,
+        })
+    }
+
     fn on_device(classifier: ClipClassifier, device: &Device) -> ClipClassifier {
         classifier.to_device(device)
     }

@@ -10,6 +10,7 @@ use bactolens_core::{Result, Source};
 use bactolens_io::{Input, write_whole};
 use bactolens_report::{Block, Report, Table};
 use serde::Serialize;
+use sha2::{Digest, Sha256};
 
 pub(crate) use self::folder::Folder;
 pub use self::outcome::{Failure, Outcome};
@@ -192,4 +193,9 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 pub(crate) fn rounded(value: f64, decimals: i32) -> f64 {
     let scale = 10f64.powi(decimals);
     (value * scale).round() / scale + 0.0
+}
+
+/// Sixteen hexadecimal digits that stand for these bytes.
+pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
+    Sha256::digest(bytes)[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -7,6 +7,7 @@ mod lists;
 mod mother_machine;
 mod simulate;
 mod stained;
+mod study;
 mod watch;
 
 use std::path::PathBuf;
@@ -29,6 +30,7 @@ pub enum Command {
     Train(learning::Train),
     Predict(learning::Predict),
     Evaluate(learning::Evaluate),
+    Study(study::Study),
     Export(learning::Export),
     Recipes(lists::Recipes),
     Models(lists::Models),
@@ -48,6 +50,7 @@ impl Command {
             Self::Train(command) => command.run(context),
             Self::Predict(command) => command.run(context),
             Self::Evaluate(command) => command.run(context),
+            Self::Study(command) => command.run(context),
             Self::Export(command) => command.run(context),
             Self::Recipes(command) => command.run(),
             Self::Models(command) => command.run(),

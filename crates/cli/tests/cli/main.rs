@@ -5,6 +5,7 @@ mod learning;
 mod live;
 mod outputs;
 mod stained;
+mod study;
 mod traps;
 
 use std::path::PathBuf;

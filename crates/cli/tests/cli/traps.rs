@@ -54,7 +54,11 @@ fn each_bad_position_is_named_and_the_good_one_is_analysed() {
     save_frames(&bench, "in/a_gap", |_, image| image);
     std::fs::remove_file(bench.path("in/a_gap/t2.tif")).unwrap();
     save(&bench, "in/b_blank/only.tif", Array2::from_elem((200, 300), 9));
-    save_frames(&bench, "in/c_dark", |frame, image| if frame == 1 { image.mapv(|_| 0) } else { image });
+    save_frames(
+        &bench,
+        "in/c_dark",
+        |frame, image| if frame == 1 { image.mapv(|_| 0) } else { image },
+    );
     save_frames(&bench, "in/d_sizes", |frame, image| image.slice(s![frame / 3.., ..]).to_owned());
     let movie = std::fs::read(bench.path("raw/images/pos000.ome.tif")).unwrap();
     bench.write("in/e_short/movie.tif", &movie[..movie.len() / 2]);

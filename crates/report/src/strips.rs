@@ -1,0 +1,59 @@
+//! Strip plots.
+
+use crate::axis::Axis;
+use crate::html::{Key, Text, each, figure};
+use crate::{Block, Colour};
+
+/// Repeated measurements of one thing.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Strip {
+    /// What was measured. Strips of one name are drawn together.
+    pub name: String,
+    /// Tells strips of one name apart, by colour. It may be empty.
+    pub series: String,
+    /// The measurements.
+    pub values: Vec<f64>,
+}
+
+/// A row for each strip on a common axis, with a dot for each value and a bar at their mean.
+pub fn strip_plot(title: &str, strips: impl IntoIterator<Item = Strip>) -> Block {
+    let mut strips: Vec<Strip> = strips.into_iter().collect();
+    strips.iter_mut().for_each(|strip| strip.values.retain(|value| value.is_finite()));
+    let names = distinct(strips.iter().map(|strip| &*strip.name));
+    let series = distinct(strips.iter().map(|strip| &*strip.series));
+    let colour = |name: &str| {
+        let turn = series.iter().position(|other| *other == name).unwrap_or(0);
+        Colour::LINES[turn % Colour::LINES.len()]
+    };
+    let axis = Axis::spanning(strips.iter().flat_map(|strip| strip.values.iter().copied()));
+    let left = |value: f64| format!("left:{:.1}%", 100.0 * axis.share(value));
+    let ticks = axis.sparse_ticks();
+
+    let line = |Strip { series, values, .. }: &Strip| {
+        // The dots step up and down, so that equal values all show.
+        let dots = each(values.iter().enumerate(), |(at, &value)| {
+            format!(r#"<i style="{};top:{}px"></i>"#, left(value), [8, 4, 12, 6, 10][at % 5])
+        });
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        let bar = each(Some(mean).filter(|it| it.is_finite()), |mean| {
+            format!(r#"<b style="{}"></b>"#, left(mean))
+        });
+        format!(r#"<div style="color:{}">{bar}{dots}</div>"#, colour(series))
+    };
+    let rules = each(&ticks, |&tick| format!(r#"<hr style="{}"/>"#, left(tick)));
+    let rows = each(&names, |&name| {
+        let lines = each(strips.iter().filter(|strip| strip.name == name), line);
+        format!("<dt>{}</dt><dd>{rules}{lines}</dd>", Text(name))
+    });
+    let scale = each(&ticks, |&tick| {
+        format!(r#"<span style="{}">{}</span>"#, left(tick), axis.label(tick))
+    });
+    let key = |&name: &&str| Key { name: name.to_owned(), colour: colour(name), dashed: false };
+    let keys: Vec<Key> = series.iter().filter(|name| !name.is_empty()).map(key).collect();
+    figure(title, &format!(r#"<dl class="strips">{rows}<dt></dt><dd>{scale}</dd></dl>"#), &keys)
+}
+
+fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut seen = std::collections::HashSet::new();
+    names.filter(|name| seen.insert(*name)).collect()
+}
