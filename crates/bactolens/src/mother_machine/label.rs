@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bactolens_core::{Result, Source, Stack};
 use bactolens_io::{Input, TableWriter};
+use bactolens_models::masks::{MaskSegmenter, Subject};
 use bactolens_report::{Block, Picture, Table, Width, bar_chart};
 use bactolens_traps::{LabelledTrap, Labelling, Settings, StainTable, Stains, Survey, survey};
 use ndarray::{Array2, Axis, concatenate};
@@ -15,8 +16,9 @@ use super::figures::{PICTURED, labelled_frame};
 use super::find::warn_of_unusable_frames;
 use super::stacks::{STACKS, stack_file, write_stacks};
 use super::stain_tables::{read_expected, read_stains};
+use crate::masks::open_segmenter;
 use crate::run::{Plan, Position, Run, counted, is_simulated, rounded};
-use crate::{Context, Outcome};
+use crate::{Context, Error, Outcome};
 
 const LABELS: &str = "labels.csv";
 const COLUMNS: [&str; 8] =
@@ -31,6 +33,8 @@ pub struct LabelSettings {
     pub stains: Option<PathBuf>,
     /// A table with the columns `position` and `species`: what was loaded where.
     pub expected: Option<PathBuf>,
+    /// A segmenter of fluorescent cells, which decides which rows are stained.
+    pub model: Option<PathBuf>,
     /// How traps are found.
     #[serde(flatten)]
     pub traps: Settings,
@@ -47,6 +51,7 @@ pub fn label_traps(
     context: &Context,
 ) -> Result<Outcome> {
     let table = settings.stains.as_deref().map(read_stains).transpose()?.unwrap_or_default();
+    let segmenter = settings.model.as_deref().map(|it| stain_segmenter(it, context)).transpose()?;
     let input = context.open(inputs)?;
     let expected = |path| read_expected(path, &table, input.positions());
     let expected = settings.expected.as_deref().map(expected).transpose()?.unwrap_or_default();
@@ -67,7 +72,7 @@ pub fn label_traps(
         let survey = survey(stack, &settings.traps, progress)?;
         let file = |trap| Some(run.path(stack_file(index, trap)));
         let growth = write_stacks(position, &survey, file, |_| (), progress)?;
-        let found = stains.label(&survey, &growth, None)?;
+        let found = stains.label(&survey, &growth, segmenter.as_ref().map(|it| it as _))?;
 
         warn_of_unusable_frames(position, &survey, run);
         let doubtful = found.traps.iter().filter(|trap| trap.note.is_some()).count();
@@ -113,6 +118,16 @@ pub fn label_traps(
     }
     run.insert_section(0, "Labels", blocks);
     run.finish()
+}
+
+fn stain_segmenter(model: &Path, context: &Context) -> Result<MaskSegmenter> {
+    let segmenter = open_segmenter(model, context)?;
+    if segmenter.recipe().subject != Subject::FluorescentTraps {
+        let problem = "it is no segmenter of fluorescent traps; expected one of a recipe such as \
+                       masks-fluorescence";
+        return Err(Error::at(model, problem).into());
+    }
+    Ok(segmenter)
 }
 
 /// A position's stain images. Those of a movie that was named alone are sought in its folder.

@@ -109,7 +109,8 @@ pub(super) fn compare(traps: &[Grown], run: &mut Run) -> Result<()> {
             if interval.is_some() { "Minutes" } else { "Frame" },
             "Treated over reference",
         )
-        .series(line("No effect", |_| 1.0).colour(Colour::Grey))
+        .series(line("No effect, and no growth", |_| 1.0).colour(Colour::Grey))
+        .series(line("", |_| 0.0).colour(Colour::Grey))
         .series(line("95% interval", |ratio| ratio.low).dashed())
         .series(line("", |ratio| ratio.high).dashed())
         .series(line("Ratio", |ratio| ratio.value));

@@ -24,19 +24,18 @@ pub struct Label {
     /// A table with the columns position and species: what was loaded where [default: any]
     #[arg(long, value_name = "TABLE")]
     expected: Option<PathBuf>,
+    /// A segmenter of fluorescent traps from `train --masks`, to decide which rows are stained
+    #[arg(long)]
+    model: Option<PathBuf>,
     #[command(flatten)]
     finding: Finding,
 }
 
 impl Label {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let Self { input, out, stains, expected, finding } = self;
-        label_traps(
-            &input,
-            &LabelSettings { stains, expected, traps: finding.settings() },
-            &out,
-            context,
-        )
+        let Self { input, out, stains, expected, model, finding } = self;
+        let settings = LabelSettings { stains, expected, model, traps: finding.settings() };
+        label_traps(&input, &settings, &out, context)
     }
 }
 

@@ -53,6 +53,20 @@ fn a_users_tables_are_followed_and_their_faults_named() {
 }
 
 #[test]
+fn a_segmenter_trained_on_fluorescence_labels_the_stains() {
+    let bench = Bench::with_chip("--fluorescence --frame-interval 600");
+    bench.ok("traps raw/images --model phase --out cut");
+    let training = "training = { epochs = 1, min_steps = 60, batch_size = 4 }";
+    bench.write("glow.toml", format!("base = 'masks-fluorescence'\nchannel = 1\n{training}"));
+    bench.ok("train cut/stacks --masks cut/masks --recipe glow.toml --out glow");
+    bench.ok("label raw --model glow --out stained");
+    let [found, truth] =
+        ["stained/labels.csv", "raw/truth.csv"].map(|it| bench.column(it, "label"));
+    assert_eq!(found, truth);
+    bench.fails("label raw --model phase", &["no segmenter of fluorescent traps"]);
+}
+
+#[test]
 fn a_planted_mislabel_is_listed_and_its_correction_read() {
     let bench = Bench::with_chip("--experiments 4 --species P.aeruginosa,S.aureus");
     bench.write("quick.toml", QUICK.replace("min_steps = 0", "min_steps = 60"));
