@@ -1,4 +1,4 @@
-//! An output folder that never mixes the files of two runs, nor loses another's unasked.
+//! An output folder that gets a run's files all together, and loses no other's unasked.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -13,8 +13,9 @@ use crate::error::At;
 pub(crate) struct Folder {
     root: PathBuf,
     staging: PathBuf,
-    /// Lists the files of the last run, which are all that a later one may remove.
+    /// Lists the files of the last run. This one removes those that lie among its own `outputs`.
     manifest: PathBuf,
+    outputs: Vec<String>,
     /// Whether files are replaced in one step, for those who read them meanwhile.
     pub is_update: bool,
 }
@@ -37,6 +38,7 @@ impl Folder {
             root: root.to_owned(),
             staging: root.join(format!(".{record}.partial")),
             manifest: root.join(format!(".{record}.files")),
+            outputs: outputs.iter().map(|&name| name.to_owned()).collect(),
             is_update: false,
         };
         if folder.staging.exists() {
@@ -69,9 +71,10 @@ impl Folder {
         // systems write the new one out at once.
         for name in fs::read_to_string(&self.manifest).unwrap_or_default().lines() {
             let stays = self.is_update && names.iter().any(|new| new == name);
-            if !stays
-                && Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
-            {
+            let path = Path::new(name);
+            let is_own = self.outputs.iter().any(|output| path.starts_with(output))
+                && path.components().all(|part| matches!(part, Component::Normal(_)));
+            if is_own && !stays {
                 // The user may have removed it already.
                 let _ = fs::remove_file(self.root.join(name));
             }

@@ -16,6 +16,10 @@ fn another_runs_results_are_replaced_only_when_asked() {
     assert_eq!(bench.column("out/traps.csv", "trap").len(), 8);
     assert_eq!(bench.path("out/stacks").read_dir().unwrap().count(), 8 + 1);
     assert_eq!(bench.read("out/stacks/notes.txt"), "mine");
+
+    let traps = bench.read("out/traps.csv");
+    bench.ok("rates raw/images --out out --overwrite");
+    assert_eq!(bench.read("out/traps.csv"), traps);
 }
 
 #[test]
