@@ -11,6 +11,8 @@ use crate::run::{Run, counted};
 pub(super) const MISLABELS: &str = "mislabels.csv";
 /// The most that the report has a picture of.
 const PICTURED: usize = 60;
+/// Below this, a contradiction says more of the model than of the label.
+const LEAST_ACCURACY: f64 = 0.8;
 
 pub(super) fn write<K: Kind>(
     labelled: &Labelled<K::Sample>,
@@ -39,10 +41,15 @@ pub(super) fn write<K: Kind>(
 
     let count = counted(rows.len(), "probable mislabel");
     run.say(format!("{count}; see {MISLABELS}."));
+    let right =
+        answers.iter().zip(dataset.labels()).filter(|(answer, label)| answer.best == **label);
+    if !rows.is_empty() && (right.count() as f64) < LEAST_ACCURACY * answers.len() as f64 {
+        run.warn("The models are often wrong, so the probable mislabels may well be their errors.");
+    }
     let mut blocks = vec![Block::paragraph(&format!(
-        "{count}: a model that never saw the {} was sure of another class. Where the label is \
-         clearly wrong, write the right one or `{DISCARD}` under `correction` in a copy of \
-         {MISLABELS}, and give that to `train --corrections`.",
+        "{count}: a model that never saw the {} took it for another class. Where the label is \
+         clearly wrong, write the right one or “{DISCARD}” in the last column of a copy of \
+         {MISLABELS}, and train with that as --corrections.",
         K::NOUN
     ))];
     if !rows.is_empty() {

@@ -9,6 +9,7 @@ use bactolens_models::clips::{ClipClassifier, ClipLearner, ClipRecipe};
 use bactolens_report::Block;
 use bactolens_store::{ModelFile, SampleKind};
 use bactolens_traps::Growth;
+use ndarray::s;
 
 use super::dataset::labelled_traps;
 use super::figures::Kymograph;
@@ -81,8 +82,11 @@ impl Kind for ClipRecipe {
 
     fn picture(trap: &TrapMovie, title: &str) -> Option<Block> {
         let (frames, rows, cols) = trap.frames.dim();
-        let mut kymograph = Kymograph::new(frames, rows, cols);
-        trap.frames.outer_iter().enumerate().for_each(|(frame, crop)| kymograph.draw(frame, crop));
+        // Without the empty rest of the trap, the cells are shown larger.
+        let rows = rows.min(trap.occupied_rows().end + 2 * cols);
+        let (mut kymograph, shown) =
+            (Kymograph::new(frames, rows, cols), trap.frames.slice(s![.., ..rows, ..]));
+        shown.outer_iter().enumerate().for_each(|(frame, crop)| kymograph.draw(frame, crop));
         let growth = Growth { cells: trap.cells.iter().cloned().map(Some).collect() };
         Some(kymograph.picture(title, &growth).into())
     }
@@ -92,7 +96,7 @@ impl Kind for ClipRecipe {
         let interval = interval.ok_or("the frame interval is unknown; give --frame-interval")?;
         let frames = (((60.0 * minutes / interval + 1e-6) as usize) + 1).min(trap.cells.len());
         Ok(TrapMovie {
-            frames: trap.frames.slice(ndarray::s![..frames, .., ..]).to_owned(),
+            frames: trap.frames.slice(s![..frames, .., ..]).to_owned(),
             cells: trap.cells[..frames].to_vec(),
             calibration: trap.calibration,
         })

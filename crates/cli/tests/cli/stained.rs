@@ -68,8 +68,8 @@ fn a_segmenter_trained_on_fluorescence_labels_the_stains() {
 
 #[test]
 fn a_planted_mislabel_is_listed_and_its_correction_read() {
-    let bench = Bench::with_chip("--experiments 4 --species P.aeruginosa,S.aureus");
-    bench.write("quick.toml", QUICK.replace("min_steps = 0", "min_steps = 60"));
+    let bench = Bench::with_chip("--experiments 8 --no-stains --species P.aeruginosa,S.aureus");
+    bench.write("quick.toml", QUICK.replace("min_steps = 0", "min_steps = 200"));
     let truth = bench.read("raw/truth.csv");
     bench.write("raw/slip.csv", truth.replacen("S. aureus", "P. aeruginosa", 1));
     let planted =
@@ -79,6 +79,7 @@ fn a_planted_mislabel_is_listed_and_its_correction_read() {
     let row = (0..listed("trap").len())
         .find(|&at| listed("position")[at] == "0" && listed("trap")[at] == planted.to_string());
     assert_eq!(listed("best_guess")[row.expect("it is listed")], "S. aureus");
+    assert!(listed("trap").len() <= 6, "of 56 traps");
     assert!(bench.read("folds/report.html").contains("taken for S. aureus"));
 
     let table = bench.read("folds/mislabels.csv");
