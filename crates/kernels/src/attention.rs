@@ -12,7 +12,7 @@ use crate::memory::with_scratch;
 use crate::pointer::Ptr;
 use crate::simd::{InstructionSet, Vector};
 use crate::threads::{self, parallel, part};
-use crate::transpose::{Matrices, transpose};
+use crate::transpose::{Matrix, transpose};
 
 /// The queries of one block.
 const BLOCK: usize = 48;
@@ -104,17 +104,10 @@ impl Head {
             // SAFETY: the caller gives valid matrices, and the three parts of the scratch lie apart.
             unsafe {
                 for (first, span) in panels(isa, pitch) {
-                    let from = Matrices {
-                        start: self.key.0.add(first * self.key.1),
-                        row_step: self.key.1 as isize,
-                        matrix_step: 0,
-                    };
-                    let to = Matrices {
-                        start: turned.add(first * width),
-                        row_step: span as isize,
-                        matrix_step: 0,
-                    };
-                    transpose(isa, from, to, [1, span.min(keys - first), width]);
+                    let from = Matrix::offsets(span.min(keys - first), self.key.1 as isize);
+                    let from = Matrix::new(self.key.0.add(first * self.key.1), &from);
+                    let to = Matrix::offsets(width, span as isize);
+                    transpose(isa, from, Matrix::new(turned.add(first * width), &to));
                 }
                 for key in 0..keys {
                     values.add(key * width).raw(width).copy_from_nonoverlapping(

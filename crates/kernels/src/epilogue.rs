@@ -3,11 +3,11 @@
 use burn::tensor::Tensor;
 
 use crate::activation::Activation;
-use crate::finish::Finish;
+
 use crate::graph::Operand;
 use crate::map::{Form, Map, contiguous};
 use crate::normalise::{Moments, Normalise};
-use crate::pointer::Ptr;
+
 use crate::simd::MAX_LANES;
 
 /// `activation(scale · norm(x) + residual)`, of which each part may be absent.
@@ -86,6 +86,7 @@ impl<const D: usize> Epilogue<D> {
 }
 
 /// An epilogue whose tensors the kernels can read.
+#[derive(Default)]
 pub(crate) struct Stages {
     norm: Option<NormStage>,
     scale: Option<Operand>,
@@ -97,31 +98,38 @@ struct NormStage {
     weight: Operand,
     bias: Operand,
     eps: f32,
-    moments: Option<Moments>,
+    /// The mean and the variance, unless they are the batch's.
+    fixed: Option<[Operand; 2]>,
 }
 
 impl NormStage {
     fn new(norm: &Norm) -> Option<Self> {
         let weight = Operand::new(&norm.weight)?;
-        let values = |tensor| Some(Operand::shaped(tensor, weight.shape())?.values().into_owned());
-        let moments = match &norm.statistics {
-            Some(fixed) => {
-                Some(Moments { mean: values(&fixed.mean)?, variance: values(&fixed.variance)? })
-            }
+        let operand = |tensor| Operand::shaped(tensor, weight.shape());
+        let fixed = match &norm.statistics {
+            Some(fixed) => Some([operand(&fixed.mean)?, operand(&fixed.variance)?]),
             None => None,
         };
-        Some(Self {
-            bias: Operand::shaped(&norm.bias, weight.shape())?,
-            weight,
-            eps: norm.eps as f32,
-            moments,
-        })
+        Some(Self { bias: operand(&norm.bias)?, weight, eps: norm.eps as f32, fixed })
+    }
+
+    fn moments(&self) -> Option<Moments> {
+        let [mean, variance] = self.fixed.as_ref()?.each_ref().map(|x| x.values().into_owned());
+        Some(Moments { mean, variance })
     }
 }
 
 impl Stages {
     fn per_channel(&self) -> impl Iterator<Item = &Operand> {
         self.norm.iter().flat_map(|norm| [&norm.weight, &norm.bias]).chain(&self.scale)
+    }
+
+    /// All that [`Stages::fold_into`] reads: the epsilon, and tensors that each have their place.
+    pub fn constants(&self) -> (Option<f32>, [Option<&Operand>; 5]) {
+        let norm = self.norm.as_ref();
+        let [mean, variance] = [0, 1].map(|index| Some(&norm?.fixed.as_ref()?[index]));
+        let (weight, bias) = norm.map(|norm| (&norm.weight, &norm.bias)).unzip();
+        (norm.map(|norm| norm.eps), [mean, variance, weight, bias, self.scale.as_ref()])
     }
 
     /// `None` unless they fit a map of this form.
@@ -133,16 +141,18 @@ impl Stages {
 
     /// Whether they need neither the batch's statistics nor gradients, and so can be fused.
     pub fn is_fixed(&self) -> bool {
-        self.norm.iter().all(|norm| norm.moments.is_some())
+        self.norm.iter().all(|norm| norm.fixed.is_some())
             && !self.per_channel().chain(&self.residual).any(Operand::is_tracked)
     }
 
     /// Appends fixed normalisation and the scale to `affine`.
     pub fn fold_into(&self, affine: &mut Affine) {
-        if let Some(NormStage { weight, bias, eps, moments: Some(moments) }) = &self.norm {
-            affine.standardise(moments, *eps);
-            affine.multiply(&weight.values());
-            affine.add(&bias.values());
+        if let Some(norm) = &self.norm
+            && let Some(moments) = norm.moments()
+        {
+            affine.standardise(&moments, norm.eps);
+            affine.multiply(&norm.weight.values());
+            affine.add(&norm.bias.values());
         }
         if let Some(scale) = &self.scale {
             affine.multiply(&scale.values());
@@ -171,9 +181,8 @@ impl Stages {
                 statistics: None,
             };
         };
-        let from_batch = norm.moments.is_none();
-        let moments =
-            norm.moments.clone().unwrap_or_else(|| Moments::of(&Map::import(&x.value, form)));
+        let from_batch = norm.fixed.is_none();
+        let moments = norm.moments().unwrap_or_else(|| Moments::of(&Map::import(&x.value, form)));
         let tensor = |values: &[f32]| {
             x.constant(contiguous(&[values.len()], |copy| copy.copy_from_slice(values)))
                 .into_tensor()
@@ -229,11 +238,5 @@ impl Affine {
                 .map(|variance| (variance + eps).sqrt().recip())
                 .collect::<Vec<_>>(),
         );
-    }
-
-    /// A finish that points into this and `residual`.
-    pub fn finish(&self, residual: Option<&Map>, activation: Activation) -> Finish {
-        let (scale, shift) = (Ptr::reading(&self.scale), Ptr::reading(&self.shift));
-        Finish { scale, shift, residual: residual.map(Map::ptr), activation }
     }
 }

@@ -4,35 +4,49 @@ use pulp::{Simd, WithSimd};
 
 use crate::activation::Activation;
 use crate::gemm::Row;
+use crate::map::Map;
 use crate::pointer::Ptr;
 use crate::simd::{InstructionSet, Vector};
 
-/// `activation(sum · scale + shift + residual)`.
+/// `activation(sum + shift + residual)`. Inner loops apply an activation that only clamps, and leave
+/// any other to [`Finish::curve`].
 #[derive(Clone, Copy)]
 pub(crate) struct Finish {
-    /// One value per channel, and a vector more.
-    pub scale: Ptr,
     /// One value per channel, and a vector more.
     pub shift: Ptr,
     /// Laid out as the output is.
     pub residual: Option<Ptr>,
     pub activation: Activation,
+    pub floor: f32,
+    pub ceiling: f32,
 }
 
 impl Finish {
+    /// A finish that points into `shift` and `residual`.
+    pub fn new(shift: &[f32], residual: Option<&Map>, activation: Activation) -> Self {
+        let (floor, ceiling) = activation.limits().unwrap_or((f32::NEG_INFINITY, f32::INFINITY));
+        let (shift, residual) = (Ptr::reading(shift), residual.map(Map::ptr));
+        Self { shift, residual, activation, floor, ceiling }
+    }
+
     /// The same for an output that starts `pixel_offset` floats and `channel` channels further on.
     #[inline(always)]
     pub fn at(self, pixel_offset: isize, channel: usize) -> Self {
         let residual = self.residual.map(|residual| residual.offset(pixel_offset).add(channel));
-        Self { scale: self.scale.add(channel), shift: self.shift.add(channel), residual, ..self }
+        Self { shift: self.shift.add(channel), residual, ..self }
     }
 
-    /// The clamp that inner loops apply. Any other activation is left to [`Finish::curve`].
+    /// Adds the residual to the shifted `sum` for offset `at` of the output, and clamps it.
+    ///
+    /// # Safety
+    /// The residual must be valid there, by the rules of [`Ptr`].
     #[inline(always)]
-    pub fn clamp<S: Simd>(&self, simd: S) -> Clamp<S> {
-        let (floor, ceiling) =
-            self.activation.limits().unwrap_or((f32::NEG_INFINITY, f32::INFINITY));
-        Clamp(Vector::splat(simd, floor), Vector::splat(simd, ceiling))
+    pub unsafe fn end<S: Simd>(&self, mut sum: Vector<S>, at: usize) -> Vector<S> {
+        if let Some(residual) = self.residual {
+            // SAFETY: the caller's promise.
+            sum = sum + unsafe { residual.add(at).load(sum.0) };
+        }
+        sum.at_least(sum.constant(self.floor)).at_most(sum.constant(self.ceiling))
     }
 
     /// Applies an activation that is no clamp to `width` values of each of the `rows` of `output`.
@@ -43,16 +57,6 @@ impl Finish {
         if self.activation.limits().is_none() {
             isa.run(Curve { activation: self.activation, output, rows, width });
         }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Clamp<S: Simd>(Vector<S>, Vector<S>);
-
-impl<S: Simd> Clamp<S> {
-    #[inline(always)]
-    pub fn apply(self, x: Vector<S>) -> Vector<S> {
-        x.at_least(self.0).at_most(self.1)
     }
 }
 

@@ -9,6 +9,7 @@ use pulp::{Simd, WithSimd};
 use crate::finish::Finish;
 use crate::memory::LINE;
 use crate::pointer::Ptr;
+use crate::prefetch::Prefetch;
 use crate::simd::{InstructionSet, Vector};
 
 /// Where one row starts in the left operand and in the output.
@@ -70,9 +71,13 @@ pub(crate) struct Product<'a> {
     pub width: usize,
     /// Whether to add to what the output holds.
     pub accumulate: bool,
+    /// Whether another product will add to these sums, which the finish then only shifts.
+    pub partial: bool,
     pub finish: Option<Finish>,
     /// The start and length of memory to fetch meanwhile, for the next product.
     pub upcoming: (Ptr, usize),
+    /// More to fetch, of which each tile takes an instalment.
+    pub prefetch: Option<&'a Prefetch>,
 }
 
 /// The widest panel, in vectors, that leaves registers for a tall enough tile.
@@ -82,6 +87,14 @@ pub(crate) fn panel_vectors(isa: InstructionSet) -> usize {
 
 const fn tile_rows(registers: usize, vectors: usize) -> usize {
     if vectors * 8 < registers { 8 } else { 6 }
+}
+
+/// The tiles in which a product of this many `rows` and this `width` is computed.
+pub(crate) fn tile_count(isa: InstructionSet, rows: usize, width: usize) -> usize {
+    match tile_rows(isa.registers, isa.vectors(width)) {
+        6 => rows.div_ceil(6),
+        _ => rows.div_ceil(8),
+    }
 }
 
 type Kernel = fn(InstructionSet, &Product<'_>, &[Row], usize);
@@ -129,8 +142,10 @@ impl<'a> Product<'a> {
             output,
             width,
             accumulate: false,
+            partial: false,
             finish: None,
             upcoming,
+            prefetch: None,
         }
     }
 
@@ -139,16 +154,18 @@ impl<'a> Product<'a> {
     /// # Safety
     /// Every term and output of those rows must be valid, by the rules of [`Ptr`].
     pub unsafe fn run(&self, isa: InstructionSet, rows: &[Row]) -> (Ptr, usize) {
-        let vectors = self.width.div_ceil(isa.lanes);
+        let vectors = isa.vectors(self.width);
         // Tiles of nearly equal height: a short last one would wait on the latency of its few sums.
-        let tiles = rows.len().div_ceil(tile_rows(isa.registers, vectors));
+        let tiles = tile_count(isa, rows.len(), self.width);
         let (height, taller) = (rows.len() / tiles, rows.len() % tiles);
         let (first, rest) = rows.split_at(taller * (height + 1));
         if taller > 0 {
             KERNELS[vectors - 1][height](isa, self, first, 0);
         }
         KERNELS[vectors - 1][height - 1](isa, self, rest, taller);
-        if let Some(finish) = &self.finish {
+        if let Some(finish) = &self.finish
+            && !self.partial
+        {
             // SAFETY: the values just written.
             unsafe { finish.curve(isa, self.output, rows, self.width) };
         }
@@ -180,6 +197,9 @@ impl<const ROWS: usize, const VECTORS: usize> WithSimd for Tiles<'_, ROWS, VECTO
             let product = self.product;
             let fetched_by_tile = product.fetched_by_tile();
             for (index, rows) in (self.done..).zip(self.rows.as_chunks::<ROWS>().0) {
+                if let Some(prefetch) = product.prefetch {
+                    prefetch.instalment();
+                }
                 let (upcoming, len) = product.upcoming;
                 let fetched = index * fetched_by_tile;
                 let fetch = if fetched < len { upcoming.add(fetched) } else { product.right };
@@ -220,8 +240,16 @@ unsafe fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
                         product.output.add(rows[r].output + v * lanes).load_up_to(simd, counts[v]);
                 }
             }
+        } else if let Some(finish) = &product.finish {
+            for v in 0..VECTORS {
+                let shift = finish.shift.add(v * lanes).load(simd);
+                for r in 0..ROWS {
+                    sums[r][v] = shift;
+                }
+            }
         }
-        let residual = product.finish.and_then(|finish| finish.residual);
+        let finish = product.finish.as_ref().filter(|_| !product.partial);
+        let residual = finish.and_then(|finish| finish.residual);
         for row in rows {
             for at in (0..VECTORS * lanes).step_by(LINE) {
                 product.output.add(row.output + at).prefetch();
@@ -245,35 +273,33 @@ unsafe fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
                         sums[r][v] = value.mul_add(factors[v], sums[r][v]);
                     }
                 }
-                (at, right, fetch) = (
-                    at + product.left_step as isize,
-                    right.add(product.right_step),
-                    fetch.add(LINE),
-                );
+                at += product.left_step as isize;
+                (right, fetch) = (right.add(product.right_step), fetch.add(LINE));
             }
         }
-        if let Some(finish) = &product.finish {
-            let clamp = finish.clamp(simd);
-            for v in 0..VECTORS {
-                let (scale, shift) = (
-                    finish.scale.add(v * lanes).load(simd),
-                    finish.shift.add(v * lanes).load(simd),
-                );
-                for r in 0..ROWS {
-                    sums[r][v] = sums[r][v].mul_add(scale, shift);
-                }
-            }
-            if let Some(residual) = residual {
-                for r in 0..ROWS {
-                    for v in 0..VECTORS {
-                        sums[r][v] = sums[r][v]
-                            + residual.add(rows[r].output + v * lanes).load_up_to(simd, counts[v]);
-                    }
-                }
-            }
+        if let Some(residual) = residual {
             for r in 0..ROWS {
                 for v in 0..VECTORS {
-                    sums[r][v] = clamp.apply(sums[r][v]);
+                    let place = residual.add(rows[r].output + v * lanes);
+                    sums[r][v] = sums[r][v] + place.load_up_to(simd, counts[v]);
+                }
+            }
+        }
+        if let Some(finish) = finish
+            && finish.floor.is_finite()
+        {
+            for r in 0..ROWS {
+                for v in 0..VECTORS {
+                    sums[r][v] = sums[r][v].at_least(Vector::splat(simd, finish.floor));
+                }
+            }
+        }
+        if let Some(finish) = finish
+            && finish.ceiling.is_finite()
+        {
+            for r in 0..ROWS {
+                for v in 0..VECTORS {
+                    sums[r][v] = sums[r][v].at_most(Vector::splat(simd, finish.ceiling));
                 }
             }
         }

@@ -60,7 +60,7 @@ impl Operand {
         Self::new(tensor).filter(|operand| operand.shape() == shape)
     }
 
-    fn from_dispatch(tensor: DispatchTensor) -> Option<Self> {
+    pub fn from_dispatch(tensor: DispatchTensor) -> Option<Self> {
         let (value, node) = match tensor.kind {
             DispatchTensorKind::Flex(BackendTensor::Float(value)) => (value, None),
             DispatchTensorKind::Autodiff(inner) => match *inner {
@@ -76,13 +76,17 @@ impl Operand {
     }
 
     pub fn into_tensor<const D: usize>(self) -> Tensor<D> {
+        Tensor::from_dispatch(self.into_dispatch())
+    }
+
+    pub fn into_dispatch(self) -> DispatchTensor {
         let kind = match self.node {
             Some(node) => DispatchTensorKind::Autodiff(Box::new(DispatchTensorKind::Flex(
                 BackendTensor::Autodiff(node),
             ))),
             None => DispatchTensorKind::Flex(BackendTensor::Float(self.value)),
         };
-        Tensor::from_dispatch(DispatchTensor { kind, autodiff: self.context })
+        DispatchTensor { kind, autodiff: self.context }
     }
 
     pub fn shape(&self) -> &[usize] {
@@ -92,6 +96,11 @@ impl Operand {
     /// Whether a gradient is wanted for it.
     pub fn is_tracked(&self) -> bool {
         self.node.as_ref().is_some_and(Node::is_tracked)
+    }
+
+    /// Whether it is on a device that trains.
+    pub fn is_autodiff(&self) -> bool {
+        self.context != DispatchAutodiffContext::Disabled
     }
 
     /// Its form, if its rank allows one.
@@ -111,10 +120,7 @@ impl Operand {
 
     /// Its values in logical order.
     pub fn values(&self) -> Cow<'_, [f32]> {
-        match self.value.as_slice() {
-            Some(values) => Cow::Borrowed(values),
-            None => Cow::Owned(self.value.to_contiguous().storage().to_vec()),
-        }
+        values(&self.value)
     }
 
     /// `value` on the same device, with no gradient.
@@ -124,6 +130,14 @@ impl Operand {
             value,
             context: self.context,
         }
+    }
+}
+
+/// The values of `tensor` in logical order.
+pub(crate) fn values(tensor: &FlexTensor) -> Cow<'_, [f32]> {
+    match tensor.as_slice() {
+        Some(values) => Cow::Borrowed(values),
+        None => Cow::Owned(tensor.to_contiguous().storage().to_vec()),
     }
 }
 

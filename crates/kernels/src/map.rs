@@ -9,7 +9,7 @@ use crate::memory::Buffer;
 use crate::pointer::Ptr;
 use crate::simd::InstructionSet;
 use crate::threads::parallel_chunks;
-use crate::transpose::{Matrices, transpose};
+use crate::transpose::{Matrix, transpose};
 
 /// The floats that one task of a simple pass over memory writes.
 const PASS_LEN: usize = 1 << 14;
@@ -45,6 +45,10 @@ impl Form {
         Self { channels, pitch: self.isa.padded(channels), ..self }
     }
 
+    pub fn unpadded(self) -> Self {
+        Self { pitch: self.channels, ..self }
+    }
+
     /// The pixels of one sample.
     pub fn area(&self) -> usize {
         self.size.iter().product()
@@ -77,15 +81,16 @@ impl Form {
 
     /// The inverse of [`arrange`].
     fn logical<T: Copy>(&self, arranged: [T; 5]) -> Vec<T> {
-        let mut values = vec![arranged[0]];
+        let mut values = Vec::with_capacity(5);
+        values.push(arranged[0]);
         values.extend(&arranged[6 - self.rank..4]);
         values.insert(self.channel_axis, arranged[4]);
         values
     }
 
-    fn strides(&self) -> Vec<isize> {
+    fn strides(&self) -> [isize; 5] {
         let [sample, plane, row, column] = self.steps();
-        self.logical([sample, plane, row, column, 1].map(|step| step as isize))
+        [sample, plane, row, column, 1].map(|step| step as isize)
     }
 }
 
@@ -111,7 +116,7 @@ impl Map {
     pub fn create(form: Form, write: impl FnOnce(&mut [f32])) -> Self {
         let mut buffer = Buffer::new(form.len());
         write(&mut buffer);
-        let layout = Layout::new(Shape::from(form.shape()), form.strides(), 0);
+        let layout = Layout::new(Shape::from(form.shape()), form.logical(form.strides()), 0);
         Self { form, tensor: FlexTensor::new(buffer.into_bytes(), layout, DType::F32) }
     }
 
@@ -131,15 +136,23 @@ impl Map {
 
     /// `tensor`, which has the shape of `form`: as it is if its memory has that form too, else a copy.
     pub fn import(tensor: &FlexTensor, form: Form) -> Self {
+        Self::view(tensor, form).unwrap_or_else(|| Self::copy(tensor, form, [0; 3]))
+    }
+
+    /// `tensor`, which has the shape of `form`, if its memory has that form too.
+    pub fn view(tensor: &FlexTensor, form: Form) -> Option<Self> {
         let layout = tensor.layout();
-        assert_eq!(layout.shape()[..], form.shape(), "a tensor has another shape than its form");
-        let mut axes = layout.shape().iter().zip(layout.strides()).zip(form.strides());
-        if axes.all(|((&size, &stride), wanted)| size == 1 || stride == wanted)
-            && layout.start_offset() + form.len() <= tensor.storage::<f32>().len()
-        {
-            return Self { form, tensor: tensor.clone() };
-        }
-        Self::copy(tensor, form, [0; 3])
+        let shape = arrange(layout.shape(), form.channel_axis, 1);
+        let [depth, rows, columns] = form.size;
+        assert_eq!(
+            shape,
+            [form.batch, depth, rows, columns, form.channels],
+            "another shape than the form's"
+        );
+        let strides = arrange(layout.strides(), form.channel_axis, 0);
+        let fits = (0..5).all(|axis| shape[axis] == 1 || strides[axis] == form.strides()[axis])
+            && layout.start_offset() + form.len() <= tensor.storage::<f32>().len();
+        fits.then(|| Self { form, tensor: tensor.clone() })
     }
 
     /// A copy of `tensor` inside a `border` of zeros, which the size of `form` includes.
@@ -195,16 +208,26 @@ fn copy_line(
     let columns = target.len() / form.pitch;
     match steps {
         [1, _] if form.pitch == 1 => target.copy_from_slice(&values[start..][..columns]),
-        [1, row_step] if channels > 1 => {
-            let from =
-                Matrices { start: Ptr::reading(values).add(start), row_step, matrix_step: 0 };
-            let to = Matrices {
-                start: Ptr::writing(target),
-                row_step: form.pitch as isize,
-                matrix_step: 0,
-            };
+        [1, step] if form.pitch == 3 && channels == 3 => {
+            let colour = |index| &values[start.wrapping_add_signed(index * step)..][..columns];
+            let ([red, green, blue], pixels) = ([0, 1, 2].map(colour), target.as_chunks_mut().0);
+            form.isa.vectorise(
+                #[inline(always)]
+                || {
+                    for (((pixel, &red), &green), &blue) in
+                        pixels.iter_mut().zip(red).zip(green).zip(blue)
+                    {
+                        *pixel = [red, green, blue];
+                    }
+                },
+            );
+        }
+        [1, step] if channels > 1 => {
+            let (from, to) =
+                (Matrix::offsets(channels, step), Matrix::offsets(columns, form.pitch as isize));
+            let from = Matrix::new(Ptr::reading(values).add(start), &from);
             // SAFETY: a tensor's strides stay inside its storage, and `target` holds `columns` pixels.
-            unsafe { transpose(form.isa, from, to, [1, channels, columns]) };
+            unsafe { transpose(form.isa, from, Matrix::new(Ptr::writing(target), &to)) };
         }
         [column_step, channel_step] => {
             for (column, pixel) in target.chunks_mut(form.pitch).enumerate() {

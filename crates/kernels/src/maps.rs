@@ -7,8 +7,10 @@ use pulp::{Simd, WithSimd};
 
 use crate::graph::{OPERANDS, Operand, record};
 use crate::map::{Form, Map};
+use crate::pointer::Ptr;
 use crate::simd::Vector;
-use crate::threads::parallel_chunks;
+use crate::threads::{parallel, parallel_chunks};
+use crate::transpose::{Matrix, transpose};
 
 /// The mean of `x` over space: (batch, channel).
 pub fn global_avg_pool<const D: usize>(x: &Tensor<D>) -> Option<Tensor<2>> {
@@ -24,6 +26,57 @@ pub fn scale_channels<const D: usize>(x: &Tensor<D>, gate: &Tensor<2>) -> Option
 /// Joins up to four maps of one size along their channels.
 pub fn concat_channels<const D: usize>(maps: &[Tensor<D>]) -> Option<Tensor<D>> {
     joined(&maps.iter().map(Operand::new).collect::<Option<Vec<_>>>()?).map(Operand::into_tensor)
+}
+
+/// Multiplies the negative values of each channel by its slope. For inference only.
+pub fn prelu<const D: usize>(x: &Tensor<D>, slopes: &Tensor<1>) -> Option<Tensor<D>> {
+    let x = Operand::new(x)?;
+    leaky(&x, &Operand::shaped(slopes, x.shape().get(1..2)?)?).map(Operand::into_tensor)
+}
+
+/// All of each sample as one row, a channel after the other. For inference only, and for a map
+/// with its channels last: any other is as fast to reshape.
+pub fn flatten<const D: usize>(x: &Tensor<D>) -> Option<Tensor<2>> {
+    flattened(&Operand::new(x)?).map(Operand::into_tensor)
+}
+
+fn leaky(x: &Operand, slopes: &Operand) -> Option<Operand> {
+    let map = x.map(1).filter(|_| !x.is_tracked() && !slopes.is_tracked())?;
+    let mut slopes = slopes.values().into_owned();
+    slopes.resize(map.form.pitch, 0.0);
+    let output = pixel_by_pixel(
+        &map,
+        map.form,
+        #[inline(always)]
+        |pixel, output| {
+            for ((output, &value), slope) in output.iter_mut().zip(pixel).zip(&slopes) {
+                *output = if value < 0.0 { value * slope } else { value };
+            }
+        },
+    );
+    Some(x.constant(output.tensor))
+}
+
+fn flattened(x: &Operand) -> Option<Operand> {
+    /// The pixels of one task.
+    const RUN: usize = 256;
+    let map = Map::view(&x.value, x.form(1)?).filter(|_| !x.is_tracked())?;
+    let (from, area) = (map.form, map.form.area());
+    let (to, runs) = (Form::new(&[from.batch, from.channels * area], 1), area.div_ceil(RUN));
+    let pixels = Matrix::offsets(RUN.min(area), from.pitch as isize);
+    let channels = Matrix::offsets(from.channels, area as isize);
+    let rows = Map::create(to, |values| {
+        let output = Ptr::writing(values);
+        parallel(from.batch * runs, &|task| {
+            let (sample, first) = (task / runs, task % runs * RUN);
+            let source = map.ptr().add((sample * area + first) * from.pitch);
+            let source = Matrix::new(source, &pixels[..RUN.min(area - first)]);
+            let target = Matrix::new(output.add(sample * to.pitch + first), &channels);
+            // SAFETY: each task has its own pixels of one sample.
+            unsafe { transpose(from.isa, source, target) };
+        });
+    });
+    Some(x.constant(rows.tensor))
 }
 
 fn average(x: &Operand) -> Option<Operand> {
@@ -116,10 +169,15 @@ pub(crate) fn repeat_channels(x: &Operand, times: usize) -> Option<Operand> {
 /// The map of `form` of which `convert` makes each pixel from that of `map`.
 fn pixel_by_pixel(map: &Map, form: Form, convert: impl Fn(&[f32], &mut [f32]) + Sync) -> Map {
     Map::from_pixels(form, 1, &|pixels, output| {
-        map.pixels(pixels)
-            .chunks(map.form.pitch)
-            .zip(output.chunks_mut(form.pitch))
-            .for_each(|(pixel, output)| convert(pixel, output));
+        let pairs = map.pixels(pixels).chunks(map.form.pitch).zip(output.chunks_mut(form.pitch));
+        form.isa.vectorise(
+            #[inline(always)]
+            || {
+                for (pixel, output) in pairs {
+                    convert(pixel, output);
+                }
+            },
+        );
     })
 }
 

@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, PoisonError};
+use std::thread::ThreadId;
 
 use burn_std::{AccessError, AccessPolicy, AllocationController, AllocationProperty, Bytes};
 use memmap2::MmapMut;
@@ -20,6 +21,7 @@ static POOL: Mutex<Pool> =
     Mutex::new(Pool { idle: Vec::new(), idle_len: 0, live_len: 0, peak_len: 0 });
 
 thread_local! {
+    static THREAD: ThreadId = std::thread::current().id();
     static SCRATCH: RefCell<Vec<Buffer>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -64,21 +66,25 @@ impl Block {
 
 /// Idle blocks, the oldest first. They never hold more than the most that was in use at once, twice over.
 struct Pool {
-    idle: Vec<Block>,
+    idle: Vec<Idle>,
     idle_len: usize,
     live_len: usize,
     peak_len: usize,
 }
 
+struct Idle {
+    block: Block,
+    len: usize,
+    /// The thread that had it, in whose cache it may still be.
+    thread: ThreadId,
+}
+
 impl Pool {
-    fn take(&mut self, len: usize) -> Block {
-        let fitting =
-            self.idle.iter().rposition(|block| (len..=2 * len).contains(&block.values().len()));
-        let block = match fitting {
-            Some(index) => {
-                self.idle_len -= self.idle[index].values().len();
-                self.idle.remove(index)
-            }
+    fn take(&mut self, len: usize, thread: ThreadId) -> Block {
+        let fits = |idle: &Idle| (len..=2 * len).contains(&idle.len);
+        let own = self.idle.iter().rposition(|idle| fits(idle) && idle.thread == thread);
+        let block = match own.or_else(|| self.idle.iter().rposition(fits)) {
+            Some(index) => self.remove(index),
             None => Block::new(len),
         };
         self.live_len += block.values().len();
@@ -86,13 +92,20 @@ impl Pool {
         block
     }
 
-    fn give_back(&mut self, block: Block) {
-        self.live_len -= block.values().len();
-        self.idle_len += block.values().len();
-        self.idle.push(block);
+    fn give_back(&mut self, block: Block, thread: ThreadId) {
+        let len = block.values().len();
+        self.live_len -= len;
+        self.idle_len += len;
+        self.idle.push(Idle { block, len, thread });
         while self.idle_len > 2 * self.peak_len {
-            self.idle_len -= self.idle.remove(0).values().len();
+            self.remove(0);
         }
+    }
+
+    fn remove(&mut self, index: usize) -> Block {
+        let Idle { block, len, .. } = self.idle.remove(index);
+        self.idle_len -= len;
+        block
     }
 }
 
@@ -100,11 +113,14 @@ impl Pool {
 pub(crate) struct Buffer {
     block: Block,
     len: usize,
+    thread: ThreadId,
 }
 
 impl Buffer {
     pub fn new(len: usize) -> Self {
-        Self { block: POOL.lock().unwrap_or_else(PoisonError::into_inner).take(len), len }
+        let thread = THREAD.with(|thread| *thread);
+        let block = POOL.lock().unwrap_or_else(PoisonError::into_inner).take(len, thread);
+        Self { block, len, thread }
     }
 
     /// Storage for a tensor, which returns to the pool with it.
@@ -131,7 +147,7 @@ impl DerefMut for Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         let block = std::mem::replace(&mut self.block, Block::Heap(Vec::new()));
-        POOL.lock().unwrap_or_else(PoisonError::into_inner).give_back(block);
+        POOL.lock().unwrap_or_else(PoisonError::into_inner).give_back(block, self.thread);
     }
 }
 

@@ -11,18 +11,28 @@ use crate::simd::Vector;
 /// The positions along one axis of a source that make up a position of the target, with their weights.
 type Sources = Vec<(usize, f32)>;
 
-/// Resizes `x` (batch, channel, row, column) to `size` by linear interpolation between pixel centres.
-pub fn resize_bilinear(x: &Tensor<4>, size: [usize; 2]) -> Option<Tensor<4>> {
+/// How a map is brought to another size. Pixels lie at their centres, as in PyTorch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resampling {
+    /// Linear interpolation.
+    Bilinear,
+    /// Keys's cubic interpolation, with his parameter at −¾.
+    Bicubic,
+    /// The mean of the pixels that a new one touches: adaptive average pooling.
+    Area,
+}
+
+/// Resizes `x` (batch, channel, row, column) to `size`.
+pub fn resize(x: &Tensor<4>, size: [usize; 2], resampling: Resampling) -> Option<Tensor<4>> {
     let x = Operand::new(x).filter(|_| !size.contains(&0))?;
     let map = x.map(1)?;
-    let form = map.form;
-    let axes = [0, 1].map(|axis| interpolation(form.size[axis + 1], size[axis]));
-    let output = blend(&map, &axes);
-    let resized = record(&[Some(&x)], output, move |gradient, _| {
-        vec![Some(
-            blend(&gradient, &[0, 1].map(|axis| transposed(&axes[axis], form.size[axis + 1])))
-                .tensor,
-        )]
+    let from = [map.form.size[1], map.form.size[2]];
+    let axes: [Vec<_>; 2] = [0, 1].map(|axis| {
+        (0..size[axis]).map(|at| resampling.sources(at, from[axis], size[axis])).collect()
+    });
+    let resized = record(&[Some(&x)], blend(&map, &axes), move |gradient, _| {
+        let axes = [0, 1].map(|axis| transposed(&axes[axis], from[axis]));
+        vec![Some(blend(&gradient, &axes).tensor)]
     });
     Some(resized.into_tensor())
 }
@@ -75,13 +85,28 @@ fn by_rows(form: Form, write: &(dyn Fn(usize, &mut [f32]) + Sync)) -> Map {
     })
 }
 
-fn interpolation(from: usize, to: usize) -> Vec<Sources> {
-    let sources = |position: usize| {
-        let centre = ((position as f64 + 0.5) * from as f64 / to as f64 - 0.5).max(0.0);
-        let (before, fraction) = (centre as usize, centre.fract() as f32);
-        vec![(before, 1.0 - fraction), ((before + 1).min(from - 1), fraction)]
-    };
-    (0..to).map(sources).collect()
+impl Resampling {
+    /// Those of one `position` when an axis goes `from` one length `to` another.
+    fn sources(self, position: usize, from: usize, to: usize) -> Sources {
+        let centre = (position as f64 + 0.5) * from as f64 / to as f64 - 0.5;
+        let around = |reach: isize, weight: fn(f64) -> f64| {
+            let near = (1 - reach..=reach).map(|step| centre.floor() + step as f64);
+            near.map(|at| ((at as usize).min(from - 1), weight((at - centre).abs()) as f32))
+                .collect()
+        };
+        match self {
+            Self::Bilinear => around(1, |distance| 1.0 - distance),
+            Self::Bicubic => around(2, |distance| match distance {
+                ..1.0 => (1.25 * distance - 2.25) * distance * distance + 1.0,
+                _ => -0.75 * (distance - 1.0) * (distance - 2.0).powi(2),
+            }),
+            Self::Area => {
+                let touched = position * from / to..((position + 1) * from).div_ceil(to);
+                let share = (touched.len() as f32).recip();
+                touched.map(|at| (at, share)).collect()
+            }
+        }
+    }
 }
 
 fn transposed(axis: &[Sources], from: usize) -> Vec<Sources> {

@@ -59,9 +59,20 @@ impl InstructionSet {
         self.arch.dispatch(kernel)
     }
 
+    /// Runs plain loops, which the compiler may vectorise for this set. `work` must be inlined.
+    #[inline(always)]
+    pub(crate) fn vectorise(self, work: impl FnOnce()) {
+        self.arch.dispatch(work);
+    }
+
+    /// The vectors that hold `count` values.
+    pub(crate) fn vectors(self, count: usize) -> usize {
+        (count + self.lanes - 1) >> self.lanes.trailing_zeros()
+    }
+
     /// `count` rounded up to whole vectors.
     pub(crate) fn padded(self, count: usize) -> usize {
-        count.next_multiple_of(self.lanes)
+        self.vectors(count) * self.lanes
     }
 
     fn of(arch: Arch) -> Self {
@@ -210,3 +221,17 @@ operator!(Add, add, add_f32s);
 operator!(Sub, sub, sub_f32s);
 operator!(Mul, mul, mul_f32s);
 operator!(Div, div, div_f32s);
+
+/// Repeats `$body` with `$index` a constant that counts up from zero.
+macro_rules! unrolled {
+    ($index:ident in 0..7 => $body:expr) => { unrolled!($index => $body; 0 1 2 3 4 5 6) };
+    ($index:ident in 0..MAX => $body:expr) => { unrolled!($index => $body; 0 1 2 3 4 5 6 7 8) };
+    ($index:ident in 0..17 => $body:expr) => {
+        unrolled!($index => $body; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16)
+    };
+    ($index:ident => $body:expr; $($value:literal)*) => {
+        $({ const $index: usize = $value; $body; })*
+    };
+}
+
+pub(crate) use unrolled;

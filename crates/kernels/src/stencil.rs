@@ -55,20 +55,13 @@ pub(crate) unsafe fn apply<T: Stencil>(
     Map::create(target, |values| {
         let output = Ptr::writing(values);
         parallel(tasks, &|task| {
-            for (taps, rows) in
-                walk.classes.iter().zip(walk.rows(part(target.pixels(), tasks, task)))
-            {
-                target.isa.run(Pixels {
-                    stencil,
-                    taps,
-                    rows: &rows,
-                    output,
-                    pitch: target.pitch,
-                    finish,
-                });
+            let classed = walk.rows(part(target.pixels(), tasks, task));
+            for (class, taps) in walk.classes.iter().enumerate() {
+                let rows = classed.of(class);
+                target.isa.run(Pixels { stencil, taps, rows, output, pitch: target.pitch, finish });
                 if let Some(finish) = finish {
                     // SAFETY: these pixels belong to this task.
-                    unsafe { finish.curve(target.isa, output, &rows, target.pitch) };
+                    unsafe { finish.curve(target.isa, output, rows, target.pitch) };
                 }
             }
         });
@@ -130,15 +123,9 @@ impl<T: Stencil> Pixels<'_, T> {
                 results[index] = self.stencil.end(states[index], rows[index].output + channel);
             }
             if let Some(finish) = &self.finish {
-                let (scale, shift) =
-                    (finish.scale.add(channel).load(simd), finish.shift.add(channel).load(simd));
-                let clamp = finish.clamp(simd);
+                let shift = finish.shift.add(channel).load(simd);
                 for (result, row) in results.iter_mut().zip(rows) {
-                    *result = result.mul_add(scale, shift);
-                    if let Some(residual) = finish.residual {
-                        *result = *result + residual.add(row.output + channel).load(simd);
-                    }
-                    *result = clamp.apply(*result);
+                    *result = finish.end(*result + shift, row.output + channel);
                 }
             }
             for (result, row) in results.into_iter().zip(rows) {

@@ -7,8 +7,8 @@
 use std::cell::Cell;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::memory::Buffer;
@@ -25,15 +25,14 @@ thread_local! {
 /// One calling thread and its helpers.
 #[derive(Default)]
 struct Team {
+    /// The loop that is running, or null.
+    current: AtomicPtr<Loop<'static>>,
+    /// The number of loops so far.
     posted: AtomicUsize,
-    state: Mutex<TeamState>,
-}
-
-#[derive(Default)]
-struct TeamState {
-    latest: Option<Arc<Loop>>,
-    /// The seats that have a helper; the caller has seat 0.
-    taken: Vec<usize>,
+    /// The helpers that may be looking at the current loop.
+    visitors: AtomicUsize,
+    /// A bit for each seat that has a helper; the caller has seat 0.
+    seated: AtomicU64,
 }
 
 /// A run of tasks, on a cache line of its own. Each seat starts on its own share, so that it tends to
@@ -44,66 +43,60 @@ struct Share {
     end: usize,
 }
 
-struct Loop {
-    task: *const (dyn Fn(usize) + Sync),
+struct Loop<'a> {
+    task: &'a (dyn Fn(usize) + Sync),
     shares: Vec<Share>,
-    unfinished: AtomicUsize,
     panicked: AtomicBool,
 }
 
-// SAFETY: `task` is `Sync`, and is followed only while `parallel` waits for it.
-unsafe impl Send for Loop {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Loop {}
-
-impl Loop {
+impl Loop<'_> {
     fn work(&self, seat: usize) {
         IN_LOOP.set(true);
-        let mut done = 0;
         for share in self.shares.iter().cycle().skip(seat).take(self.shares.len()) {
             while let index = share.next.fetch_add(1, Ordering::Relaxed)
                 && index < share.end
             {
-                // SAFETY: this index is unfinished, so `parallel` has not returned and the task lives.
-                let task = unsafe { &*self.task };
-                if catch_unwind(AssertUnwindSafe(|| task(index))).is_err() {
+                if catch_unwind(AssertUnwindSafe(|| (self.task)(index))).is_err() {
                     self.panicked.store(true, Ordering::Relaxed);
                 }
-                done += 1;
             }
         }
-        self.unfinished.fetch_sub(done, Ordering::Release);
         IN_LOOP.set(false);
     }
 }
 
 impl Team {
-    fn post(self: &Arc<Self>, work: &Arc<Loop>) {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        state.latest = Some(Arc::clone(work));
-        for seat in 1..work.shares.len() {
-            if !state.taken.contains(&seat) {
-                state.taken.push(seat);
-                let team = Arc::clone(self);
-                rayon::spawn(move || team.help(seat));
-            }
+    /// Returns when all of `work` is done and no helper can reach it.
+    fn run(self: &Arc<Self>, work: &Loop<'_>) {
+        let seats = 1..work.shares.len();
+        let seated =
+            self.seated.fetch_or(seats.clone().map(|seat| 1 << seat).sum(), Ordering::Relaxed);
+        for seat in seats.filter(|seat| seated & (1 << seat) == 0) {
+            let team = Arc::clone(self);
+            rayon::spawn(move || team.help(seat));
         }
-        drop(state);
+        self.current.store(std::ptr::from_ref(work).cast_mut().cast(), Ordering::SeqCst);
         self.posted.fetch_add(1, Ordering::Release);
+        work.work(0);
+        self.current.store(std::ptr::null_mut(), Ordering::SeqCst);
+        wait_while(|| self.visitors.load(Ordering::SeqCst) > 0);
     }
 
     fn help(&self, seat: usize) {
         loop {
             let seen = self.posted.load(Ordering::Acquire);
-            let latest = self.state.lock().unwrap_or_else(PoisonError::into_inner).latest.clone();
-            latest.inspect(|work| work.work(seat));
-            let idle_since = Instant::now();
-            wait_while(|| {
-                self.posted.load(Ordering::Acquire) == seen && idle_since.elapsed() < LINGER
-            });
-            let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-            if self.posted.load(Ordering::Acquire) == seen {
-                return state.taken.retain(|&other| other != seat);
+            self.visitors.fetch_add(1, Ordering::SeqCst);
+            // SAFETY: a loop is withdrawn before its owner waits for the visitors, so it outlives them.
+            if let Some(work) = unsafe { self.current.load(Ordering::SeqCst).as_ref() } {
+                work.work(seat);
+            }
+            self.visitors.fetch_sub(1, Ordering::SeqCst);
+            let (idle_since, is_idle) =
+                (Instant::now(), || self.posted.load(Ordering::Acquire) == seen);
+            wait_while(|| is_idle() && idle_since.elapsed() < LINGER);
+            if is_idle() {
+                self.seated.fetch_and(!(1 << seat), Ordering::Relaxed);
+                return;
             }
         }
     }
@@ -120,7 +113,7 @@ fn wait_while(condition: impl Fn() -> bool) {
 
 /// The number of threads that a loop started here may get.
 pub(crate) fn count() -> usize {
-    if IN_LOOP.get() { 1 } else { rayon::current_num_threads() }
+    if IN_LOOP.get() { 1 } else { rayon::current_num_threads().min(u64::BITS as usize) }
 }
 
 /// Runs `task` for each index below `tasks`. Inside another loop of several tasks it runs them in order.
@@ -130,20 +123,9 @@ pub(crate) fn parallel(tasks: usize, task: &(dyn Fn(usize) + Sync)) {
         return (0..tasks).for_each(task);
     }
     let shares = (0..seats).map(|seat| part(tasks, seats, seat));
-    let work = Arc::new(Loop {
-        // SAFETY: only the lifetime changes, and this function outlasts every call of the task.
-        task: unsafe {
-            std::mem::transmute::<&(dyn Fn(usize) + Sync), *const (dyn Fn(usize) + Sync)>(task)
-        },
-        shares: shares
-            .map(|share| Share { next: AtomicUsize::new(share.start), end: share.end })
-            .collect(),
-        unfinished: AtomicUsize::new(tasks),
-        panicked: AtomicBool::new(false),
-    });
-    TEAM.with(|team| team.post(&work));
-    work.work(0);
-    wait_while(|| work.unfinished.load(Ordering::Acquire) > 0);
+    let shares = shares.map(|share| Share { next: AtomicUsize::new(share.start), end: share.end });
+    let work = Loop { task, shares: shares.collect(), panicked: AtomicBool::new(false) };
+    TEAM.with(|team| team.run(&work));
     assert!(!work.panicked.load(Ordering::Relaxed), "a kernel panicked");
 }
 

@@ -174,28 +174,57 @@ impl Walk {
     }
 
     /// The target's `pixels`, by class.
-    pub fn rows(&self, pixels: Range<usize>) -> Vec<Vec<Row>> {
+    pub fn rows(&self, pixels: Range<usize>) -> Classed {
+        let mut ends = vec![0; self.classes.len()];
+        self.for_each_run(pixels.clone(), |class, _, columns| ends[class] += columns.len());
+        let mut total = 0;
+        for end in &mut ends {
+            total += std::mem::replace(end, total);
+        }
+        let mut rows = vec![Row { input: 0, output: 0 }; total];
+        self.for_each_run(pixels, |class, first, columns| {
+            for (index, (row, column)) in rows[ends[class]..].iter_mut().zip(columns).enumerate() {
+                let output = first.output + index * self.target.pitch;
+                *row = Row { input: first.input + column.1, output };
+            }
+            ends[class] += columns.len();
+        });
+        Classed { rows, ends }
+    }
+
+    /// Shows each run of `pixels` of one class: that, where its line starts in the source and where
+    /// it starts in the target, and its columns' positions.
+    fn for_each_run(
+        &self,
+        pixels: Range<usize>,
+        mut see: impl FnMut(usize, Row, &[(usize, isize)]),
+    ) {
         let [planes, rows, columns] = &self.axes;
-        let mut by_class = vec![Vec::new(); self.classes.len()];
         let (width, pitch) = (self.target.size[2], self.target.pitch);
         for line in pixels.start / width..pixels.end.div_ceil(width) {
             let [sample, plane, row] = self.target.locate(line);
             let (plane, row) = (planes.positions[plane], rows.positions[row]);
             let line_class = (plane.0 * rows.classes.len() + row.0) * columns.classes.len();
-            let line_start = (sample * self.sample_step) as isize + plane.1 + row.1;
+            let input = (sample * self.sample_step) as isize + plane.1 + row.1;
             let mut pixel = pixels.start.max(line * width);
-            let positions =
-                &columns.positions[pixel - line * width..width.min(pixels.end - line * width)];
-            for run in positions.chunk_by(|a, b| a.0 == b.0) {
-                let run_rows = run.iter().enumerate();
-                by_class[line_class + run[0].0].extend(run_rows.map(|(index, column)| Row {
-                    input: line_start + column.1,
-                    output: (pixel + index) * pitch,
-                }));
+            let own = pixel - line * width..width.min(pixels.end - line * width);
+            for run in columns.positions[own].chunk_by(|a, b| a.0 == b.0) {
+                see(line_class + run[0].0, Row { input, output: pixel * pitch }, run);
                 pixel += run.len();
             }
         }
-        by_class
+    }
+}
+
+/// The rows of some pixels, sorted by class.
+pub(crate) struct Classed {
+    rows: Vec<Row>,
+    ends: Vec<usize>,
+}
+
+impl Classed {
+    pub fn of(&self, class: usize) -> &[Row] {
+        &self.rows[class.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[class]]
     }
 }
 

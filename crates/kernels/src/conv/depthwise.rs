@@ -3,6 +3,7 @@
 use pulp::{Simd, WithSimd};
 
 use super::filter::{Filter, Panel};
+use super::sliding;
 use crate::finish::Finish;
 use crate::gemm::Segment;
 use crate::map::{Form, Map};
@@ -38,6 +39,12 @@ pub(super) unsafe fn convolve(
     target: Form,
     finish: Option<Finish>,
 ) -> Map {
+    if direction == Direction::Forward
+// SAFETY: the caller's promise.
+&& let Some(output) = unsafe { sliding::convolve(source, packed, window, target, finish) }
+    {
+        return output;
+    }
     let stencil =
         WeightedSum { source: source.ptr(), weights: Ptr::reading(packed), tap_step: target.pitch };
     // SAFETY: the caller's promise.

@@ -23,51 +23,50 @@ pub(super) unsafe fn convolve(
     target: Form,
     finish: Option<Finish>,
 ) -> Map {
-    let walk = Walk::new(window, direction, &source.form, &target);
     let (panels, depth) = (filter.panels(), filter.taps * filter.inputs);
+    let split = Split::new(&source.form, &target, packed.len(), panels.len());
+    // Without a window all blocks have the same rows, each from its own first pixel.
+    let walk =
+        (*window != Window::POINT).then(|| Walk::new(window, direction, &source.form, &target));
+    let longest = if walk.is_none() { target.pixels().div_ceil(split.blocks) } else { 0 };
+    let regular = Row::regular(longest, source.form.pitch, target.pitch);
+    let point = [vec![Tap { offset: 0, index: 0 }]];
+    let classes = walk.as_ref().map_or(&point[..], |walk| &walk.classes);
     // A layer of the weights stays in cache while all the rows of a task pass over it.
     let layers = depth.div_ceil(1024);
-    let segments: Vec<Vec<Vec<Segment>>> = (0..layers)
-        .map(|layer| {
-            walk.classes
-                .iter()
-                .map(|taps| segments(taps, filter.inputs, part(depth, layers, layer)))
-                .collect()
-        })
-        .collect();
-    let split = Split::new(&source.form, &target, packed.len(), panels.len());
+    let of_layer = |layer| {
+        classes.iter().map(move |taps| segments(taps, filter.inputs, part(depth, layers, layer)))
+    };
+    let segments: Vec<_> = (0..layers).flat_map(of_layer).collect();
     Map::create(target, |values| {
         let (weights, output) = (Ptr::reading(packed), Ptr::writing(values));
         parallel(split.blocks * split.shares, &|task| {
             let (block, share) = (task / split.shares, task % split.shares);
-            let rows = walk.rows(part(target.pixels(), split.blocks, block));
+            let pixels = part(target.pixels(), split.blocks, block);
+            let walked = walk.as_ref().map(|walk| walk.rows(pixels.clone()));
+            let first = if walk.is_none() { pixels.start } else { 0 };
+            let (input, offset) =
+                (source.ptr().add(first * source.form.pitch), first * target.pitch);
+            let rows = |class| match &walked {
+                Some(walked) => walked.of(class),
+                None => &regular[..pixels.len()],
+            };
             for panel in &panels[part(panels.len(), split.shares, share)] {
+                let (left, output) = (input.add(panel.input), output.add(offset + panel.column));
                 let right = filter.place(weights, filter.taps, panel, 0);
-                for (layer, segments) in segments.iter().enumerate() {
+                for (layer, segments) in segments.chunks(classes.len()).enumerate() {
                     let terms = part(depth, layers, layer);
-                    let mut upcoming =
-                        (right.add(terms.end * panel.span), terms.len() * panel.span);
-                    for (rows, segments) in
-                        rows.iter().zip(segments).filter(|(rows, _)| !rows.is_empty())
-                    {
-                        let left = source.ptr().add(panel.input);
-                        let product = Product {
-                            accumulate: layer > 0,
-                            finish: finish
-                                .filter(|_| layer + 1 == layers)
-                                .map(|finish| finish.at(0, panel.column)),
-                            upcoming,
-                            ..Product::new(
-                                left,
-                                right,
-                                panel.span,
-                                segments,
-                                output.add(panel.column),
-                                panel.width,
-                            )
-                        };
+                    let mut product = Product {
+                        accumulate: layer > 0,
+                        partial: layer + 1 < layers,
+                        finish: finish.map(|finish| finish.at(offset as isize, panel.column)),
+                        upcoming: (right.add(terms.end * panel.span), terms.len() * panel.span),
+                        ..Product::new(left, right, panel.span, &[], output, panel.width)
+                    };
+                    for class in (0..classes.len()).filter(|&class| !rows(class).is_empty()) {
+                        product.segments = &segments[class];
                         // SAFETY: a walk's taps lie inside the source; tasks differ in their pixels or panels.
-                        upcoming = unsafe { product.run(target.isa, rows) };
+                        product.upcoming = unsafe { product.run(target.isa, rows(class)) };
                     }
                 }
             }
@@ -98,11 +97,12 @@ struct Split {
 impl Split {
     fn new(source: &Form, target: &Form, weights: usize, panels: usize) -> Self {
         let (pixels, threads) = (target.pixels(), threads::count());
+
         let most = (CACHE_LEN / 2 / source.len().div_ceil(pixels)).clamp(96, 384);
         if pixels * weights < 1 << 18 {
             return Self { blocks: 1, shares: 1 };
         }
-        if weights > source.len() && panels >= threads {
+        if weights > 8 * source.len() && panels >= threads {
             return Self { blocks: pixels.div_ceil(most), shares: panels };
         }
         let blocks = even_parts(pixels, most.min(pixels.div_ceil(threads).max(24)));

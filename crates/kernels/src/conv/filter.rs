@@ -7,7 +7,7 @@ use crate::memory::Buffer;
 use crate::pointer::Ptr;
 use crate::simd::InstructionSet;
 use crate::threads::{parallel, part};
-use crate::transpose::{Matrices, transpose};
+use crate::transpose::{Matrix, transpose};
 
 /// Some output channels of one group, computed together.
 #[derive(Clone, Copy)]
@@ -143,15 +143,15 @@ impl Filter {
     /// # Safety
     /// `packed` must be valid for that, with `tap_step` floats between taps.
     pub unsafe fn gather(&self, panel: &Panel, inputs: Range<usize>, packed: Ptr, tap_step: usize) {
-        let (plain, turned, shape) = self.matrices(panel, &inputs, packed, tap_step);
         // SAFETY: the caller's promise, and that of `Filter::new`.
         unsafe {
             if panel.count < panel.span {
-                (0..self.taps).for_each(|tap| {
-                    packed.add(tap * tap_step).slice(inputs.len() * panel.span).fill(0.0)
-                });
+                let len = inputs.len() * panel.span;
+                (0..self.taps).for_each(|tap| packed.add(tap * tap_step).slice(len).fill(0.0));
             }
-            transpose(self.isa, plain, turned, shape);
+            self.for_each_matrix(panel, inputs, (packed, tap_step), |plain, turned| {
+                transpose(self.isa, plain, turned);
+            });
         }
     }
 
@@ -166,45 +166,39 @@ impl Filter {
         packed: Ptr,
         tap_step: usize,
     ) {
-        let (plain, turned, [matrices, rows, columns]) =
-            self.matrices(panel, &inputs, packed, tap_step);
-        // SAFETY: the caller's promise, and that of `Filter::new`.
-        unsafe { transpose(self.isa, turned, plain, [matrices, columns, rows]) };
+        self.for_each_matrix(panel, inputs, (packed, tap_step), |plain, turned| {
+            // SAFETY: the caller's promise, and that of `Filter::new`.
+            unsafe { transpose(self.isa, turned, plain) };
+        });
     }
 
-    /// A piece of the weights and of their packed form, as matrices that are each other's transposes.
-    fn matrices(
+    /// Shows a piece of the weights and of their packed form as matrices that are each other's transposes.
+    fn for_each_matrix(
         &self,
         panel: &Panel,
-        inputs: &Range<usize>,
-        packed: Ptr,
-        tap_step: usize,
-    ) -> (Matrices, Matrices, [usize; 3]) {
+        inputs: Range<usize>,
+        (packed, tap_step): (Ptr, usize),
+        see: impl Fn(Matrix<'_>, Matrix<'_>),
+    ) {
         let group = panel.group * self.outputs * self.inputs * self.taps;
         let start = self
             .values
             .add(group + panel.first * self.output_step + inputs.start * self.input_step);
-        let plain = Matrices {
-            start,
-            row_step: self.output_step as isize,
-            matrix_step: self.input_step as isize,
-        };
-        let span = panel.span as isize;
-        if self.taps == 1 && self.input_step == 1 {
-            return (
-                plain,
-                Matrices { start: packed, row_step: span, matrix_step: 0 },
-                [1, panel.count, inputs.len()],
-            );
+        let outputs = Matrix::offsets(panel.count, self.output_step as isize);
+        let plain = Matrix { start, rows: &outputs, next: inputs.len() * self.input_step };
+        let mut taps = Matrix::offsets(self.taps, tap_step as isize);
+        if self.mirrored {
+            taps.reverse();
         }
-        let (start, row_step) = match self.mirrored {
-            true => (packed.add((self.taps - 1) * tap_step), -(tap_step as isize)),
-            false => (packed, tap_step as isize),
-        };
-        (
-            plain,
-            Matrices { start, row_step, matrix_step: span },
-            [inputs.len(), panel.count, self.taps],
-        )
+        let firsts = (0..inputs.len()).map(|input| input * panel.span);
+        if self.input_step == self.taps {
+            let mut rows = Vec::with_capacity(inputs.len() * self.taps);
+            firsts.for_each(|first| rows.extend(taps.iter().map(|tap| first as isize + tap)));
+            return see(plain, Matrix::new(packed, &rows));
+        }
+        for (input, first) in firsts.enumerate() {
+            let plain = Matrix { start: start.add(input * self.input_step), ..plain };
+            see(plain, Matrix::new(packed.add(first), &taps));
+        }
     }
 }

@@ -2,12 +2,13 @@
 
 use burn::backend::flex::FlexTensor;
 
-use super::cache::{Key, PackedWeights};
 use super::filter::Filter;
-use super::{depthwise, direct};
+use super::{depthwise, direct, dots};
+use crate::epilogue::Affine;
 use crate::finish::Finish;
-use crate::graph::Operand;
+use crate::graph::{Operand, values};
 use crate::map::{Form, Map, contiguous};
+use crate::memory::Buffer;
 use crate::pointer::Ptr;
 use crate::window::{Direction, Window};
 use crate::winograd::{self, Plan, Reuse};
@@ -15,21 +16,29 @@ use crate::winograd::{self, Plan, Reuse};
 /// Inputs with no more channels than this are not padded to whole vectors.
 const THIN: usize = 4;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Method {
     Direct,
     Depthwise,
+    Dots,
     Winograd(Plan),
 }
 
+/// Weights as a method reads them.
+pub(super) struct Packed {
+    method: Method,
+    weights: Buffer,
+    /// What is to be added to each channel's sums.
+    pub shift: Vec<f32>,
+}
+
 /// A convolution whose input, weights and output are known to fit one another.
-#[derive(Clone)]
 pub(super) struct Problem {
     pub input: Form,
     pub output: Form,
     window: Window,
     groups: usize,
-    weight: Operand,
+    weight: FlexTensor,
 }
 
 impl Problem {
@@ -41,67 +50,86 @@ impl Problem {
             && window.kernel.ends_with(kernel)
             && kernel.iter().product::<usize>() == window.taps();
         let output = window.output(input).filter(|_| fits)?.with_channels(*outputs);
-        Some(Self { input, output, window, groups, weight: weight.constant(weight.value.clone()) })
+        Some(Self { input, output, window, groups, weight: weight.value.clone() })
     }
 
     /// `x` as the other methods want it.
     pub fn import(&self, x: &FlexTensor) -> Map {
+        // A dense layer reads one value at a time, so its input needs no padding to whole vectors.
+        if self.is_dense()
+            && let Some(map) = Map::view(x, self.input.unpadded())
+        {
+            return map;
+        }
         if !self.is_thin() {
             return Map::import(x, self.input);
         }
         // With dense pixels and the padding written out, each row of a window is one run of values.
-        let mut form = self
-            .input
-            .with_size([0, 1, 2].map(|axis| self.input.size[axis] + 2 * self.window.padding[axis]));
-        form.pitch = form.channels;
+        let size = [0, 1, 2].map(|axis| self.input.size[axis] + 2 * self.window.padding[axis]);
+        let form = self.input.with_size(size).unpadded();
         Map::copy(x, form, self.window.padding)
     }
 
-    /// The output for an input from [`Problem::import`]. Without a cache the weights are used only once.
-    ///
-    /// # Safety
-    /// `finish` must fit the output.
-    pub unsafe fn forward(
-        &self,
-        input: &Map,
-        finish: Option<Finish>,
-        cache: Option<&PackedWeights>,
-    ) -> Map {
-        let weights = self.weight.values();
-        let (filter, window) = (self.filter(Ptr::reading(&weights)), self.imported_window());
-        let reuse = if cache.is_some() { Reuse::Kept } else { Reuse::Once };
-        let method = self.method(&filter, &window, [input.form, self.output], reuse);
-        let pack = || match method {
+    /// The cheapest method for the output, and for the gradient of the weights.
+    pub fn method(&self, reuse: Reuse) -> Method {
+        let is_narrow_row =
+            self.input.pixels() == 1 && self.output.channels <= 32 && self.input.channels >= 256;
+        if self.is_depthwise() {
+            Method::Depthwise
+        } else if reuse == Reuse::Kept && self.is_dense() && is_narrow_row {
+            Method::Dots
+        } else if self.is_thin() {
+            Method::Direct
+        } else {
+            let (filter, forms) = (self.filter(Ptr::reading(&[])), [self.input, self.output]);
+            Plan::choose(&filter, &self.window, forms, reuse)
+                .map_or(Method::Direct, Method::Winograd)
+        }
+    }
+
+    /// The weights for `method`, with `affine` folded in.
+    pub fn pack(&self, method: Method, Affine { scale, shift }: Affine) -> Packed {
+        let mut weights = values(&self.weight);
+        if scale.iter().any(|&factor| factor != 1.0) {
+            let each = weights.len() / self.output.channels;
+            for (kernel, factor) in weights.to_mut().chunks_mut(each).zip(scale) {
+                kernel.iter_mut().for_each(|weight| *weight *= factor);
+            }
+        }
+        let filter = self.filter(Ptr::reading(&weights));
+        let weights = match method {
             Method::Direct => filter.pack(),
             Method::Depthwise => depthwise::pack(&filter),
+            Method::Dots => dots::pack(&weights, &self.input),
             Method::Winograd(plan) => winograd::pack(&plan, &filter),
         };
-        let key = Key { method, groups: self.groups, lanes: filter.isa.lanes };
-        let packed =
-            cache.map_or_else(|| pack().into(), |cache| cache.get(&self.weight.value, key, pack));
+        Packed { method, weights, shift }
+    }
+
+    /// The output for an input from [`Problem::import`].
+    ///
+    /// # Safety
+    /// The weights must have been packed for such a problem, and `finish` must fit the output.
+    pub unsafe fn forward(&self, input: &Map, packed: &Packed, finish: Option<Finish>) -> Map {
+        let (filter, window) = (self.filter(Ptr::reading(&[])), self.imported_window());
+        let (weights, output) = ((&filter, &packed.weights[..]), self.output);
         let flow = (&window, Direction::Forward);
-        // SAFETY: `new` checked the shapes, and the caller answers for `finish`.
+        // SAFETY: `new` checked the shapes, and the caller answers for the rest.
         unsafe {
-            match method {
-                Method::Direct => {
-                    direct::convolve(input, (&filter, &packed), flow, self.output, finish)
+            match packed.method {
+                Method::Direct => direct::convolve(input, weights, flow, output, finish),
+                Method::Depthwise => depthwise::convolve(input, weights.1, flow, output, finish),
+                Method::Dots => dots::multiply(input, weights.1, output, finish),
+                Method::Winograd(plan) => {
+                    winograd::convolve(&plan, input, weights, &window, output, finish)
                 }
-                Method::Depthwise => depthwise::convolve(input, &packed, flow, self.output, finish),
-                Method::Winograd(plan) => winograd::convolve(
-                    &plan,
-                    input,
-                    (&filter, &packed),
-                    &window,
-                    self.output,
-                    finish,
-                ),
             }
         }
     }
 
     /// The gradient of the input from that of the output.
     pub fn input_gradient(&self, gradient: &Map) -> Map {
-        let weights = self.weight.values();
+        let weights = values(&self.weight);
         let (filter, flow) =
             (self.filter(Ptr::reading(&weights)), (&self.window, Direction::Backward));
         if self.is_depthwise() {
@@ -126,13 +154,23 @@ impl Problem {
     }
 
     /// The gradient of the weights from that of the output, for an input from [`Problem::import`].
-    pub fn weight_gradient(&self, input: &Map, gradient: &Map) -> FlexTensor {
-        contiguous(self.weight.shape(), |values| {
+    ///
+    /// # Safety
+    /// The method must be one for this problem.
+    pub unsafe fn weight_gradient(
+        &self,
+        method: Method,
+        input: &Map,
+        gradient: &Map,
+    ) -> FlexTensor {
+        contiguous(self.weight.layout().shape(), |values| {
             let (filter, window) = (self.filter(Ptr::writing(values)), self.imported_window());
             // SAFETY: `new` checked the shapes, and the filter may write.
             unsafe {
-                match self.method(&filter, &window, [input.form, self.output], Reuse::Once) {
-                    Method::Direct => direct::weight_gradient(input, gradient, &window, &filter),
+                match method {
+                    Method::Direct | Method::Dots => {
+                        direct::weight_gradient(input, gradient, &window, &filter)
+                    }
                     Method::Depthwise => {
                         depthwise::weight_gradient(input, gradient, &window, &filter)
                     }
@@ -142,16 +180,6 @@ impl Problem {
                 }
             }
         })
-    }
-
-    fn method(&self, filter: &Filter, window: &Window, forms: [Form; 2], reuse: Reuse) -> Method {
-        if self.is_depthwise() {
-            Method::Depthwise
-        } else if self.is_thin() {
-            Method::Direct
-        } else {
-            Plan::choose(filter, window, forms, reuse).map_or(Method::Direct, Method::Winograd)
-        }
     }
 
     fn filter(&self, values: Ptr) -> Filter {
@@ -166,6 +194,10 @@ impl Problem {
 
     fn imported_window(&self) -> Window {
         if self.is_thin() { Window { padding: [0; 3], ..self.window } } else { self.window }
+    }
+
+    fn is_dense(&self) -> bool {
+        self.groups == 1 && self.window == Window::POINT
     }
 
     fn is_depthwise(&self) -> bool {

@@ -3,19 +3,29 @@
 mod cache;
 mod depthwise;
 mod direct;
+mod dots;
 pub(crate) mod filter;
 mod method;
+mod sliding;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
 
 use burn::tensor::Tensor;
 
+use cache::Key;
 pub use cache::PackedWeights;
-use method::Problem;
+use method::{Packed, Problem};
 
+use crate::activation::Activation;
 use crate::epilogue::{Affine, Epilogue, Output, Stages};
+use crate::finish::Finish;
 use crate::graph::{Operand, record};
 use crate::maps::repeat_channels;
 use crate::normalise::channel_sums;
 use crate::window::Window;
+use crate::winograd::Reuse;
 
 /// The parameters of a convolution or a dense layer.
 #[derive(Debug)]
@@ -87,28 +97,27 @@ impl<'a> Layer<'a> {
         let problem = Problem::new(x.form(channel_axis)?, &self.weight, self.window, self.groups)?;
         stages.fit(&problem.output)?;
         let input = problem.import(&x.value);
-        let cache = (!self.weight.is_tracked()).then_some(self.packed);
         let operands = [Some(&x), Some(&self.weight), self.bias.as_ref()];
-        let mut affine = Affine::new(&problem.output, self.bias.as_ref());
         if !operands.iter().flatten().any(|operand| operand.is_tracked()) && stages.is_fixed() {
-            stages.fold_into(&mut affine);
-            let residual = stages.residual(problem.output);
-            // SAFETY: both were made for the output's form, and outlive the call.
-            let output = unsafe {
-                problem.forward(
-                    &input,
-                    Some(affine.finish(residual.as_ref(), stages.activation)),
-                    cache,
-                )
-            };
+            let (packed, residual) =
+                (self.pack(&problem, &stages), stages.residual(problem.output));
+            let finish = Finish::new(&packed.shift, residual.as_ref(), stages.activation);
+            // SAFETY: all was made for this problem, and outlives the call.
+            let output = unsafe { problem.forward(&input, &packed, Some(finish)) };
             return Some(Output { tensor: x.constant(output.tensor), statistics: None });
         }
-        let finish = self.bias.as_ref().map(|_| affine.finish(None, Default::default()));
-        // SAFETY: the finish was made for the output's form, and outlives the call.
-        let output = unsafe { problem.forward(&input, finish, cache) };
+        let packed = self.pack(&problem, &Stages::default());
+        let finish =
+            self.bias.as_ref().map(|_| Finish::new(&packed.shift, None, Activation::Identity));
+        // SAFETY: all was made for this problem, and outlives the call.
+        let output = unsafe { problem.forward(&input, &packed, finish) };
+        drop(packed);
         let form = output.form;
         let sums = record(&operands, output, move |gradient, [x, weight, bias, _]| {
-            let weight = weight.then(|| problem.weight_gradient(&input, &gradient));
+            let method = problem.method(Reuse::Once);
+            // SAFETY: the problem's own method.
+            let weight =
+                weight.then(|| unsafe { problem.weight_gradient(method, &input, &gradient) });
             vec![
                 x.then(|| problem.input_gradient(&gradient).tensor),
                 weight,
@@ -116,5 +125,21 @@ impl<'a> Layer<'a> {
             ]
         });
         Some(stages.apply(sums, form))
+    }
+
+    /// The weights with the bias and the fixed `stages` folded in: from the cache, unless they learn.
+    fn pack(&self, problem: &Problem, stages: &Stages) -> Arc<Packed> {
+        let pack = |method| {
+            let mut affine = Affine::new(&problem.output, self.bias.as_ref());
+            stages.fold_into(&mut affine);
+            problem.pack(method, affine)
+        };
+        if self.weight.is_tracked() {
+            return Arc::new(pack(problem.method(Reuse::Once)));
+        }
+        let (method, (eps, [a, b, c, d, e])) = (problem.method(Reuse::Kept), stages.constants());
+        let key = Key { method, groups: self.groups, lanes: problem.input.isa.lanes, eps };
+        let sources = [Some(&self.weight), self.bias.as_ref(), a, b, c, d, e];
+        self.packed.get(&sources, key, || pack(method))
     }
 }

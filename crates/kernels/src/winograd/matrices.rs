@@ -179,4 +179,9 @@ impl Program {
         count!(column in 0, MAX => if values[column] == 1.0 || values[lead] == 0.0 { lead = column });
         lead
     }
+
+    /// Whether `column` adds a further term to the sum of `row`.
+    pub const fn follows(&self, row: usize, column: usize) -> bool {
+        self.matrix.values[row][column] != 0.0 && column != self.lead(row)
+    }
 }

@@ -1,6 +1,7 @@
 //! The choice of a scheme for each axis, by a model of the time that each would take.
 
-use super::scheme::{SCHEMES, Scheme};
+use super::scheme::{SCHEMES, SIX, Scheme};
+use super::tiling::Layout;
 use crate::conv::filter::Filter;
 use crate::map::Form;
 use crate::window::Window;
@@ -24,45 +25,39 @@ impl Plan {
     pub fn choose(
         filter: &Filter,
         window: &Window,
-        [input, output]: [Form; 2],
+        forms: [Form; 2],
         reuse: Reuse,
     ) -> Option<Self> {
-        if filter.taps == 1 {
-            return None;
-        }
-        let candidates = |axis: usize| {
-            let (taps, stride) = (window.kernel[axis], window.stride[axis]);
+        let model = Model { filter, window, forms, reuse };
+        let small = |plan: &Self| filter.packed_len(plan.points()) <= MAX_PACKED_LEN;
+        let plans = Self::all(window, &forms[0]).filter(small);
+        let timed = plans.map(|plan| (plan, model.transformed(&plan)));
+        let (plan, cycles) = timed.min_by(|a, b| a.1.total_cmp(&b.1))?;
+        (cycles < model.direct()).then_some(plan)
+    }
+
+    /// Every plan for this window and input that rounds no worse than F(6×6, 3×3), which is good to about 1e-5.
+    pub fn all(window: &Window, input: &Form) -> impl Iterator<Item = Self> {
+        let of_axis = move |axis: usize| {
+            let (taps, padding) = (window.kernel[axis], window.padding[axis]);
             (0..SCHEMES.len()).filter(move |&index| {
                 let scheme = &SCHEMES[index];
-                let whole = input.size[axis] == scheme.outputs && window.padding[axis] == 1;
-                scheme.taps == taps
-                    && (taps == 1 || scheme.stride == stride)
-                    && (whole || !scheme.whole)
+                let fits =
+                    if taps == 1 { padding == 0 } else { scheme.stride == window.stride[axis] };
+                let whole = input.size[axis] == scheme.outputs && padding == 1;
+                scheme.taps == taps && fits && (whole || !scheme.whole)
             })
         };
-        let model = Model { filter, input, output, reuse };
-        // No plan may round worse than the usual F(6×6, 3×3), which is good to about 1e-5.
-        let noisiest = SCHEMES
-            .iter()
-            .filter(|scheme| scheme.outputs == 6)
-            .map(|scheme| scheme.noise.powi(2))
-            .sum::<f64>();
-        let (mut best, mut least) = (None, model.direct(window));
-        for depth in candidates(0) {
-            for rows in candidates(1) {
-                for plan in candidates(2).map(|columns| Self([depth, rows, columns])) {
-                    let noise: f64 = plan.schemes().iter().map(|scheme| scheme.noise).product();
-                    let cycles = model.transformed(&plan);
-                    if cycles < least
-                        && noise <= noisiest
-                        && filter.packed_len(plan.points()) <= MAX_PACKED_LEN
-                    {
-                        (best, least) = (Some(plan), cycles);
-                    }
-                }
-            }
-        }
-        best
+        let pairs = of_axis(0).flat_map(move |depth| of_axis(1).map(move |rows| [depth, rows]));
+        let plans = pairs.flat_map(move |[depth, rows]| {
+            of_axis(2).map(move |columns| Self([depth, rows, columns]))
+        });
+        let limit = Self([0, SIX, SIX]).noise();
+        plans.filter(move |plan| plan.points() > 1 && plan.noise() <= limit)
+    }
+
+    fn noise(&self) -> f64 {
+        self.schemes().iter().map(|scheme| scheme.noise).product()
     }
 
     pub(super) fn schemes(&self) -> [&'static Scheme; 3] {
@@ -73,46 +68,50 @@ impl Plan {
     pub(super) fn points(&self) -> usize {
         self.schemes().iter().map(|scheme| scheme.points).product()
     }
-
-    /// The tiles along each axis of `output`.
-    pub(super) fn tiles(&self, output: &Form) -> [usize; 3] {
-        [0, 1, 2].map(|axis| output.size[axis].div_ceil(self.schemes()[axis].outputs))
-    }
 }
 
 /// Estimates in cycles of one core, which does two vector multiply-adds in each.
 struct Model<'a> {
     filter: &'a Filter,
-    input: Form,
-    output: Form,
+    window: &'a Window,
+    forms: [Form; 2],
     reuse: Reuse,
 }
 
 impl Model<'_> {
-    fn direct(&self, window: &Window) -> f64 {
+    fn direct(&self) -> f64 {
+        let (window, [input, output]) = (self.window, &self.forms);
         let terms = |axis: usize| {
-            let reach =
-                |tap| window.reach(axis, tap, self.input.size[axis], self.output.size[axis]).len();
+            let reach = |tap| window.reach(axis, tap, input.size[axis], output.size[axis]).len();
             (0..window.kernel[axis]).map(reach).sum::<usize>()
         };
-        self.products(self.output.batch * terms(0) * terms(1) * terms(2), self.filter.taps)
+        let rows = output.batch * terms(0) * terms(1) * terms(2);
+        self.products(rows, output.pixels(), self.filter.taps)
     }
 
     fn transformed(&self, plan: &Plan) -> f64 {
-        let tiles = self.output.batch * plan.tiles(&self.output).iter().product::<usize>();
-        let passes = plan.schemes().iter().filter(|scheme| scheme.taps > 1).count() as f64;
-        let vectors = ((self.input.pitch + self.output.pitch) / self.input.isa.lanes) as f64;
-        let by_vector = 1.5 + 1.2 * passes;
-        let transforms = plan.points() as f64 * vectors * by_vector + 120.0 * passes;
-        self.products(tiles * plan.points(), plan.points()) + tiles as f64 * transforms
+        let [input, output] = &self.forms;
+        let layout = Layout::new(plan, self.window, &self.forms);
+        let rows = layout.tiles * plan.points();
+        let passes = plan.schemes().iter().filter(|scheme| scheme.taps > 1).count();
+        let vectors = rows * (input.pitch + output.pitch) / input.isa.lanes;
+        let transforms = vectors as f64 * (1.5 + 1.2 * passes as f64);
+        // Setting out on a strip, and on a product.
+        let starts =
+            layout.strips * passes + layout.tiles.div_ceil(48) * plan.points() * self.filter.groups;
+        self.products(rows, rows, plan.points()) + transforms + 200.0 * starts as f64
     }
 
-    /// The time for `rows` products with one of `points` matrices of weights, which come from memory.
-    fn products(&self, rows: usize, points: usize) -> f64 {
-        let arithmetic =
-            rows as f64 * (self.filter.packed_len(1) / self.input.isa.lanes) as f64 / 2.0;
-        let traffic = self.filter.packed_len(points) as f64 * 0.4;
+    /// The time for `rows` products with one of `points` matrices of weights, which come from memory,
+    /// and for storing this many rows of `sums`.
+    fn products(&self, rows: usize, sums: usize, points: usize) -> f64 {
+        let (filter, lanes) = (self.filter, self.filter.isa.lanes);
+        // With a single vector of outputs, each multiply-add waits for a load of its own.
+        let each = if filter.outputs <= lanes { 0.7 } else { 0.5 };
+        let arithmetic = (rows * (filter.packed_len(1) / lanes)) as f64 * each;
+        let stores = (sums * filter.groups * filter.outputs.div_ceil(lanes) * 2) as f64;
+        let traffic = filter.packed_len(points) as f64 * 0.4;
         let packing = if self.reuse == Reuse::Once { traffic } else { 0.0 };
-        arithmetic.hypot(traffic) + packing
+        (arithmetic + stores).hypot(traffic) + packing
     }
 }

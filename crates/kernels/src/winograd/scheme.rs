@@ -5,7 +5,7 @@ use pulp::{Simd, WithSimd};
 use super::matrices::{MAX, Matrices, Program};
 use crate::finish::Finish;
 use crate::pointer::Ptr;
-use crate::simd::{InstructionSet, Vector};
+use crate::simd::{InstructionSet, Vector, unrolled};
 
 /// Which matrix a transform applies.
 #[derive(Clone, Copy)]
@@ -35,7 +35,10 @@ pub(super) struct Scheme {
     stages: [fn(InstructionSet, &Lines); 5],
 }
 
-/// The first is for an axis along which the kernel has one tap, whatever the stride. It is never run.
+/// The index of the scheme for six outputs and three taps.
+pub(super) const SIX: usize = 7;
+
+/// The first is for an axis along which the kernel has one tap, whatever the stride: it copies.
 pub(super) static SCHEMES: [Scheme; 14] = [
     Scheme::new::<1, 1, 1, false>(),
     Scheme::new::<1, 3, 1, false>(),
@@ -104,7 +107,8 @@ pub(super) struct End {
     pub start: Ptr,
     /// The floats between the elements of a line.
     pub step: usize,
-    pub line_step: usize,
+    /// The floats between planes of lines, and between the lines of one.
+    pub line_steps: [usize; 2],
     /// A bit for each element that exists. The others are read as zeros, and not written.
     pub present: u32,
 }
@@ -113,7 +117,8 @@ pub(super) struct End {
 pub(super) struct Lines {
     pub from: End,
     pub to: End,
-    pub count: usize,
+    /// The planes, and the lines of each.
+    pub counts: [usize; 2],
     pub len: usize,
     /// Applied by [`Stage::Output`].
     pub finish: Option<Finish>,
@@ -138,12 +143,35 @@ impl<const O: usize, const T: usize, const S: usize, const W: bool, const STAGE:
             (Program::new(input), Program::new(filter), Program::new(output));
         [input, filter, output.transposed(), output, filter.transposed()][STAGE]
     };
-}
+    const IS_OUTPUT: bool = STAGE == Stage::Output as usize;
 
-/// Repeats `$body` with `$index` a constant, from 0 to [`MAX`] − 1.
-macro_rules! unrolled {
-    ($index:ident => $body:expr) => { unrolled!($index => $body; 0 1 2 3 4 5 6 7 8) };
-    ($index:ident => $body:expr; $($value:literal)*) => { $({ const $index: usize = $value; $body; })* };
+    #[inline(always)]
+    fn writes(to: &End, element: usize) -> bool {
+        element < const { Self::PROGRAM.matrix.rows }
+            && (!Self::IS_OUTPUT || to.present & (1 << element) != 0)
+    }
+
+    /// The transform of one vector of channels of the line at offset `at`.
+    #[inline(always)]
+    unsafe fn transform<V: Simd>(simd: V, from: &End, at: usize) -> [Vector<V>; MAX] {
+        let [mut x, mut y] = [[Vector::splat(simd, 0.0); MAX]; 2];
+        unrolled!(I in 0..MAX => if const { I < Self::PROGRAM.matrix.columns }
+            && (Self::IS_OUTPUT || from.present & (1 << I) != 0)
+        {
+            // SAFETY: promised by the caller of `Scheme::run`.
+            x[I] = unsafe { from.start.add(at + I * from.step).load(simd) };
+        });
+        unrolled!(I in 0..MAX => if const { Self::PROGRAM.before[I] } { butterfly(&mut x, I) });
+        unrolled!(I in 0..MAX => if const { I < Self::PROGRAM.matrix.rows } {
+            let factor = const { Self::PROGRAM.matrix.values[I][Self::PROGRAM.lead(I)] as f32 };
+            y[I] = x[const { Self::PROGRAM.lead(I) }] * factor;
+            unrolled!(J in 0..MAX => if const { Self::PROGRAM.follows(I, J) } {
+                y[I] = add_term(y[I], x[J], const { Self::PROGRAM.matrix.values[I][J] as f32 });
+            });
+        });
+        unrolled!(I in 0..MAX => if const { Self::PROGRAM.after[I] } { butterfly(&mut y, I) });
+        y
+    }
 }
 
 impl<const O: usize, const T: usize, const S: usize, const W: bool, const STAGE: usize> WithSimd
@@ -153,51 +181,30 @@ impl<const O: usize, const T: usize, const S: usize, const W: bool, const STAGE:
 
     #[inline(always)]
     fn with_simd<V: Simd>(self, simd: V) {
-        let Lines { from, to, count, len, finish } = *self.0;
-        let zero = Vector::splat(simd, 0.0);
-        for line in 0..count {
-            for vector in 0..len / V::F32_LANES {
-                let channel = vector * V::F32_LANES;
-                let (source, at) = (
-                    from.start.add(line * from.line_step + channel),
-                    line * to.line_step + channel,
-                );
-                let (mut x, mut y) = ([zero; MAX], [zero; MAX]);
-                unrolled!(I => if const { I < Self::PROGRAM.matrix.columns } && from.present & (1 << I) != 0 {
+        let Lines { from, to, counts, len, finish } = *self.0;
+        for plane in 0..counts[0] {
+            for line in 0..counts[1] {
+                let offset = |end: &End| plane * end.line_steps[0] + line * end.line_steps[1];
+                for vector in 0..len / V::F32_LANES {
+                    let channel = vector * V::F32_LANES;
+                    let at = offset(&to) + channel;
                     // SAFETY: promised by the caller of `Scheme::run`.
-                    x[I] = unsafe { source.add(I * from.step).load(simd) };
-                });
-                unrolled!(I => if const { Self::PROGRAM.before[I] } { butterfly(&mut x, I) });
-                unrolled!(I => if const { I < Self::PROGRAM.matrix.rows } {
-                    y[I] = x[const { Self::PROGRAM.lead(I) }] * const { Self::PROGRAM.matrix.values[I][Self::PROGRAM.lead(I)] as f32 };
-                    unrolled!(J => if const { Self::PROGRAM.matrix.values[I][J] != 0.0 && J != Self::PROGRAM.lead(I) } {
-                        y[I] = add_term(y[I], x[J], const { Self::PROGRAM.matrix.values[I][J] as f32 });
-                    });
-                });
-                unrolled!(I => if const { Self::PROGRAM.after[I] } { butterfly(&mut y, I) });
-                // SAFETY: promised by the caller of `Scheme::run`.
-                unsafe {
-                    if const { STAGE == Stage::Output as usize }
-                        && let Some(finish) = &finish
-                    {
-                        let (scale, shift) = (
-                            finish.scale.add(channel).load(simd),
-                            finish.shift.add(channel).load(simd),
-                        );
-                        let clamp = finish.clamp(simd);
-                        unrolled!(I => if const { I < Self::PROGRAM.matrix.rows } && to.present & (1 << I) != 0 {
-                            let mut value = y[I].mul_add(scale, shift);
-                            if let Some(residual) = finish.residual {
-                                value = value + residual.add(at + I * to.step).load(simd);
+                    unsafe {
+                        let y = Self::transform(simd, &from, offset(&from) + channel);
+                        match &finish {
+                            Some(finish) if Self::IS_OUTPUT => {
+                                let shift = finish.shift.add(channel).load(simd);
+                                unrolled!(I in 0..MAX => if Self::writes(&to, I) {
+                                    let at = at + I * to.step;
+                                    to.start.add(at).store(finish.end(y[I] + shift, at));
+                                });
                             }
-                            to.start.add(at + I * to.step).store(clamp.apply(value));
-                        });
-                    } else {
-                        unrolled!(I => if const { I < Self::PROGRAM.matrix.rows }
-                            && (const { STAGE != Stage::Output as usize } || to.present & (1 << I) != 0)
-                        {
-                            to.start.add(at + I * to.step).store(y[I]);
-                        });
+                            _ => {
+                                unrolled!(I in 0..MAX => if Self::writes(&to, I) {
+                                    to.start.add(at + I * to.step).store(y[I]);
+                                });
+                            }
+                        }
                     }
                 }
             }

@@ -151,6 +151,11 @@ fn any_window() -> impl Strategy<Value = Window> {
         .prop_map(|(kernel, stride, padding)| Window { kernel, stride, padding })
 }
 
+fn square_window() -> impl Strategy<Value = Window> {
+    (select(&[3, 5, 7]), 1..3_usize, 0..5_usize)
+        .prop_map(|(size, stride, padding)| Window::new([size; 2], [stride; 2], [padding; 2]))
+}
+
 /// The windows for which there are transforms.
 fn usual_window() -> impl Strategy<Value = Window> {
     let kernels = select(&[[1, 3, 3], [3, 3, 3], [3, 1, 1], [1, 1, 3], [1, 5, 5]]);
@@ -179,6 +184,16 @@ proptest! {
     #[test]
     fn depthwise(case in case([2..70, 1..2, 1..4], [1..3, 1..12, 1..20], any_window(), &SMOOTH)) {
         assert_agree(|inputs, fast| case.compute(inputs, fast));
+    }
+
+    #[test]
+    fn usual_depthwise(case in case([2..70, 1..2, 1..2], [1..3, 1..12, 1..26], square_window(), &SMOOTH)) {
+        assert_agree(|inputs, fast| case.compute(inputs, fast));
+    }
+
+    #[test]
+    fn one_long_row(case in case([1..2, 256..3000, 1..33], [1..2, 1..2, 1..2], Just(Window::new([1], [1], [0])), &SMOOTH)) {
+        assert_agree(|inputs, fast| Case { batch: 1, ..case }.compute(inputs, fast));
     }
 
     #[test]

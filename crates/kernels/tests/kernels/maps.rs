@@ -1,8 +1,8 @@
 //! Pooling, resizing, attention and the other layers without a convolution.
 
-use bactolens_kernels::{self as kernels, Window};
+use bactolens_kernels::{self as kernels, Resampling, Window};
 use burn::tensor::ops::{AvgPoolOptions, InterpolateMode, InterpolateOptions, MaxPoolOptions};
-use burn::tensor::{Device, Tensor, module};
+use burn::tensor::{Device, Tensor, activation, module};
 use proptest::array::uniform2;
 use proptest::prelude::*;
 
@@ -51,9 +51,60 @@ proptest! {
 
     #[test]
     fn resizing(shape in shape(), size in uniform2(1..50_usize)) {
-        assert_agree(|inputs, fast| {
-            let (x, options) = (inputs.learned(shape), InterpolateOptions::new(InterpolateMode::Bilinear).with_align_corners(false));
-            if fast { kernels::resize_bilinear(&x, size).unwrap() } else { module::interpolate(x, options.with_output_size(size)) }
+        for resampling in [Resampling::Bilinear, Resampling::Bicubic, Resampling::Area] {
+            assert_agree(|inputs, fast| {
+                let x = inputs.learned(shape);
+                let mode = match resampling {
+                    _ if fast => return kernels::resize(&x, size, resampling).unwrap(),
+                    Resampling::Bilinear => InterpolateMode::Bilinear,
+                    Resampling::Bicubic => InterpolateMode::Bicubic,
+                    Resampling::Area => return module::adaptive_avg_pool2d(x, size),
+                };
+                let options = InterpolateOptions::new(mode).with_align_corners(false);
+                module::interpolate(x, options.with_output_size(size))
+            });
+        }
+    }
+
+    #[test]
+    fn prelu_and_flattening(shape in shape()) {
+        assert_agree_on(&Device::flex(), |inputs, fast| {
+            let (x, slopes) = (inputs.fixed(shape), inputs.fixed([shape[1]]));
+            if fast {
+                return kernels::flatten(&kernels::prelu(&x, &slopes).unwrap()).unwrap();
+            }
+            activation::prelu(x, slopes).flatten(1, 3)
+        });
+    }
+
+    #[test]
+    fn a_batch_in_parts([_, channels, rows, columns] in shape(), parts in 1..20_usize, more in 0..9_usize) {
+        assert_agree_on(&Device::flex(), |inputs, fast| {
+            let x = inputs.fixed([parts + more, channels, rows, columns]);
+            if !fast {
+                return module::max_pool2d(x, MaxPoolOptions::new([2, 1]).with_stride([2, 1]));
+            }
+            let window = Window::new([2, 1], [2, 1], [0, 0]);
+            let pool = |x| kernels::max_pool::<4>(&Tensor::from_dispatch(x), window).unwrap();
+            let joined = kernels::by_samples(&x.into_dispatch(), parts, &|x| pool(x).into_dispatch());
+            Tensor::from_dispatch(joined.unwrap())
+        });
+    }
+
+    #[test]
+    fn an_update_leaves_shared_tensors_as_they_were(len in 1..40_000_usize, flipped: bool) {
+        assert_agree_on(&Device::flex(), |inputs, fast| {
+            let [weights, gradient] = [(); 2].map(|()| inputs.fixed([len]));
+            let moment = inputs.fixed([len + 3]).narrow(0, 2, len);
+            let moment = if flipped { moment.flip([0]) } else { moment };
+            let (new, [next]) = if fast {
+                let state = (gradient.clone(), [moment.clone()]);
+                let rule = |weight, gradient, [moment]: [f32; 1]| (weight - moment, [moment * gradient]);
+                kernels::update(weights.clone(), state, rule, |_, _, _| panic!("not served"))
+            } else {
+                (weights.clone() - moment.clone(), [moment.clone() * gradient.clone()])
+            };
+            Tensor::cat(vec![new, next, weights, gradient, moment], 0)
         });
     }
 

@@ -1,7 +1,8 @@
 //! Caches, threads, layouts and refusals.
 
 use bactolens_kernels::{
-    Activation, Epilogue, InstructionSet, PackedWeights, Weights, Window, convolve, max_pool,
+    Activation, Epilogue, InstructionSet, Norm, PackedWeights, Statistics, Weights, Window,
+    convolve, max_pool,
 };
 use burn::tensor::ops::ConvOptions;
 use burn::tensor::{DType, Device, Tensor, module};
@@ -49,6 +50,34 @@ fn packed_weights_follow_every_change() {
         assert_convolves(&inputs.fixed([4, 32, 12, 12]), &weight, &packed);
         weight = change(weight);
         assert_convolves(&inputs.fixed([4, 32, 12, 12]), &weight, &packed);
+    }
+}
+
+#[test]
+fn packed_weights_follow_all_that_is_folded_into_them() {
+    let (mut inputs, kept) = (Inputs::new(&Device::flex()), PackedWeights::default());
+    let (x, weight) = (inputs.fixed([2, 8, 5, 5]), inputs.fixed([8, 8, 3, 3]));
+    let mut vectors = [(); 6].map(|()| inputs.fixed([8]) + 2.0);
+    for change in 0..9 {
+        if let Some(vector) = vectors.get_mut(change) {
+            *vector = vector.clone() + 1.0;
+        }
+        let [bias, scale, gain, shift, mean, variance] = vectors.clone();
+        let (eps, statistics) =
+            (if change < 6 { 0.1 } else { 0.5 }, Some(Statistics { mean, variance }));
+        let norm = Some(Norm { weight: gain, bias: shift, eps, statistics }).filter(|_| change < 7);
+        // At the last, one tensor moves from the place of the scale to that of the bias.
+        let (bias, scale) = match change {
+            7 => (None, Some(scale)),
+            8 => (Some(scale), None),
+            _ => (Some(bias), Some(scale)),
+        };
+        let epilogue = Epilogue { norm, scale, ..Epilogue::default() };
+        let [found, expected] = [&kept, &PackedWeights::default()].map(|packed| {
+            let weights = Weights { weight: weight.clone(), bias: bias.clone(), packed };
+            values(&convolve(&x, &weights, SAME, 1, &epilogue).unwrap().tensor)
+        });
+        assert_eq!(found, expected, "change {change}");
     }
 }
 

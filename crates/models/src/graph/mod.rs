@@ -6,6 +6,7 @@
 mod builder;
 mod layer;
 mod op;
+mod parts;
 mod run;
 
 pub(crate) use builder::{Builder, Built};

@@ -1,11 +1,11 @@
 //! Runs a graph's steps on its layers.
 
 use burn::backend::DispatchTensor;
-use burn::tensor::ops::{InterpolateMode, InterpolateOptions};
-use burn::tensor::{Tensor, activation, module};
+use burn::tensor::Tensor;
 
+use super::parts::Parts;
 use super::{Graph, Layer, Op, Value};
-use crate::layers::{self, ConvBlock, Dense};
+use crate::layers::{self, ConvBlock, Dense, Resampling};
 
 /// A tensor whose rank the graph knows and the compiler does not.
 #[derive(Clone)]
@@ -26,6 +26,24 @@ impl Flow {
 
 /// Computes the last of the values whose `shapes` are given, from `x` as the value `from`.
 pub(crate) fn run(
+    graph: &Graph,
+    layers: &[Option<Layer>],
+    shapes: &[Vec<usize>],
+    from: Value,
+    x: Flow,
+) -> Flow {
+    if let Some(Parts { count, until }) = Parts::choose(graph, shapes, from) {
+        let early = |x| run_steps(graph, layers, &shapes[..=until.0], from, Flow(x)).0;
+        if let Some(y) = bactolens_kernels::by_samples(&x.0, count, &early) {
+            drop(x);
+            return run_steps(graph, layers, shapes, until, Flow(y));
+        }
+    }
+    run_steps(graph, layers, shapes, from, x)
+}
+
+/// The same for a batch of any size, all at once.
+fn run_steps(
     graph: &Graph,
     layers: &[Option<Layer>],
     shapes: &[Vec<usize>],
@@ -111,7 +129,7 @@ fn compute<const D: usize>(op: &Op, mut x: Inputs, shape: &[usize]) -> Flow {
     let size = || [shape[2], shape[3]];
     match op {
         Op::Activate(function) => layers::activate::<D>(x.next(), *function).into(),
-        Op::Prelu => prelu::<D>(x.next(), x.next()).into(),
+        Op::Prelu => layers::prelu::<D>(x.next(), x.next()).into(),
         Op::MaxPool(window) if D == 3 => {
             let [kernel, stride, padding] = window.arrays();
             layers::max_pool::<3, 1>(x.next(), kernel, stride, padding).into()
@@ -121,15 +139,15 @@ fn compute<const D: usize>(op: &Op, mut x: Inputs, shape: &[usize]) -> Flow {
             layers::max_pool::<4, 2>(x.next(), kernel, stride, padding).into()
         }
         Op::GlobalAvgPool => layers::global_avg_pool::<D>(x.next()).into(),
-        Op::AdaptiveAvgPool(size) => layers::adaptive_avg_pool(x.next(), *size).into(),
+        Op::AdaptiveAvgPool(size) => layers::resize(x.next(), *size, Resampling::Area).into(),
         &Op::LocalResponseNorm { size, alpha, beta, k } => {
             layers::local_response_norm(x.next(), size, alpha, beta, k).into()
         }
         Op::ScaleChannels => layers::scale_channels::<4>(x.next(), x.next()).into(),
         Op::Concat => layers::concat_channels::<4>(x.0.map(Flow::ranked).collect()).into(),
-        Op::ResizeLike => layers::resize_bilinear(x.next(), size()).into(),
+        Op::ResizeLike => layers::resize(x.next(), size(), Resampling::Bilinear).into(),
         Op::PixelShuffle(factor) => layers::pixel_shuffle(x.next(), *factor).into(),
-        Op::Flatten => x.next::<D>().reshape([shape[0], shape[1]]).into(),
+        Op::Flatten => layers::flatten::<D>(x.next()).into(),
         &Op::Narrow { axis, start, length } => x.next::<D>().narrow(axis, start, length).into(),
         Op::ToTokens => layers::to_tokens(x.next()).into(),
         Op::ToMap => layers::to_map(x.next(), size()).into(),
@@ -144,21 +162,12 @@ fn compute<const D: usize>(op: &Op, mut x: Inputs, shape: &[usize]) -> Flow {
     }
 }
 
-fn prelu<const D: usize>(x: Tensor<D>, slopes: Tensor<1>) -> Tensor<D> {
-    let slopes = slopes.cast(x.dtype());
-    activation::prelu(x, slopes)
-}
-
 fn embed(patches: Tensor<4>, class: Tensor<3>, positions: Tensor<3>) -> Tensor<3> {
     let [batch, width, rows, columns] = patches.dims();
     let count = positions.dims()[1] - 1;
     let class = class + positions.clone().narrow(1, 0, 1);
-    let mut grid = positions.narrow(1, 1, count);
-    if [rows, columns] != [count.isqrt(); 2] {
-        let cubic = InterpolateOptions::new(InterpolateMode::Bicubic).with_align_corners(false);
-        let map = layers::to_map(grid, [count.isqrt(); 2]);
-        grid = layers::to_tokens(module::interpolate(map, cubic.with_output_size([rows, columns])));
-    }
+    let grid = layers::to_map(positions.narrow(1, 1, count), [count.isqrt(); 2]);
+    let grid = layers::to_tokens(layers::resize(grid, [rows, columns], Resampling::Bicubic));
     let dtype = patches.dtype();
     let class = class.cast(dtype).expand([batch, 1, width]);
     Tensor::cat(vec![class, layers::to_tokens(patches) + grid.cast(dtype)], 1)

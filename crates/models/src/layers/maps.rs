@@ -1,8 +1,8 @@
 //! Operations without parameters on feature maps (batch, channel, space…).
 
-use bactolens_kernels as kernels;
+use bactolens_kernels::{self as kernels, Resampling};
 use burn::tensor::ops::{AvgPoolOptions, InterpolateMode, InterpolateOptions};
-use burn::tensor::{Tensor, module};
+use burn::tensor::{Tensor, activation, module};
 
 use super::in_full_precision;
 
@@ -18,14 +18,34 @@ pub fn concat_channels<const D: usize>(maps: Vec<Tensor<D>>) -> Tensor<D> {
     kernels::concat_channels(&maps).unwrap_or_else(|| Tensor::cat(maps, 1))
 }
 
-/// Resizes to `size` (rows, columns) by linear interpolation between pixel centres.
-pub fn resize_bilinear(x: Tensor<4>, size: [usize; 2]) -> Tensor<4> {
+/// Resizes `x` (batch, channel, row, column) to `size` (rows, columns).
+pub fn resize(x: Tensor<4>, size: [usize; 2], resampling: Resampling) -> Tensor<4> {
     if x.dims()[2..] == size {
         return x;
     }
-    let options = InterpolateOptions::new(InterpolateMode::Bilinear).with_align_corners(false);
-    kernels::resize_bilinear(&x, size)
-        .unwrap_or_else(|| module::interpolate(x, options.with_output_size(size)))
+    if let Some(resized) = kernels::resize(&x, size, resampling) {
+        return resized;
+    }
+    let mode = match resampling {
+        Resampling::Bilinear => InterpolateMode::Bilinear,
+        Resampling::Bicubic => InterpolateMode::Bicubic,
+        Resampling::Area => return module::adaptive_avg_pool2d(x, size),
+    };
+    let options = InterpolateOptions::new(mode).with_align_corners(false);
+    module::interpolate(x, options.with_output_size(size))
+}
+
+/// Multiplies the negative values of each channel by its slope.
+pub fn prelu<const D: usize>(x: Tensor<D>, slopes: Tensor<1>) -> Tensor<D> {
+    kernels::prelu(&x, &slopes).unwrap_or_else(|| {
+        let slopes = slopes.cast(x.dtype());
+        activation::prelu(x, slopes)
+    })
+}
+
+/// All of each sample as one row: (batch, value).
+pub fn flatten<const D: usize>(x: Tensor<D>) -> Tensor<2> {
+    kernels::flatten(&x).unwrap_or_else(|| x.flatten(1, D - 1))
 }
 
 /// Spreads each run of `factor²` channels over a square of pixels, as `torch.nn.PixelShuffle`.

@@ -22,16 +22,16 @@ mod pool;
 mod tail;
 
 pub use attention::{attention, to_map, to_tokens};
-pub use bactolens_kernels::Activation;
+pub use bactolens_kernels::{Activation, Resampling};
 pub use conv::{ConvBlock, ConvConfig};
 pub use dense::Dense;
 pub use dropout::Dropout;
 pub use init::Init;
 pub use maps::{
-    concat_channels, local_response_norm, pixel_shuffle, resize_bilinear, scale_channels,
+    concat_channels, flatten, local_response_norm, pixel_shuffle, prelu, resize, scale_channels,
 };
 pub use norm::{BatchNorm, LayerNorm};
-pub use pool::{adaptive_avg_pool, avg_pool, global_avg_pool, max_pool};
+pub use pool::{avg_pool, global_avg_pool, max_pool};
 pub use tail::{activate, add};
 
 use burn::tensor::{DType, Tensor};

@@ -51,11 +51,6 @@ pub fn global_avg_pool<const D: usize>(x: Tensor<D>) -> Tensor<2> {
         .reshape([dims[0], dims[1]])
 }
 
-/// Averages `x` (batch, channel, row, column) down to `size` (rows, columns).
-pub fn adaptive_avg_pool(x: Tensor<4>, size: [usize; 2]) -> Tensor<4> {
-    if x.dims()[2..] == size { x } else { module::adaptive_avg_pool2d(x, size) }
-}
-
 type PlanePool = fn(Tensor<4>, [usize; 2], [usize; 2], [usize; 2]) -> Tensor<4>;
 
 /// Pools any rank with a 2-D `pool`: rows and columns first, then depth.

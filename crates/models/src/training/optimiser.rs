@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Add, Div, Mul, Sub};
 
 use burn::module::{Module, ModuleMapper, Param, ParamId};
-use burn::tensor::{Device, Gradients, Tensor, TensorData};
-use rayon::prelude::*;
+use burn::tensor::{Gradients, Tensor};
 
 use super::model::Model;
 use super::{Base, Optimiser, Training};
@@ -108,54 +107,25 @@ trait Rule<const N: usize>: Copy + Sync {
     fn update(self, weights: Tensor<1>, gradient: Tensor<1>, memory: &mut Memory) -> Tensor<1> {
         let moments = std::mem::take(&mut memory.moments).try_into();
         let moments = moments.unwrap_or_else(|_| std::array::from_fn(|_| weights.zeros_like()));
-        let (weights, moments) = if weights.device() == Device::flex() {
-            self.in_one_pass(weights, gradient, moments)
-        } else {
-            self.apply(weights, gradient, moments)
-        };
+        let (weights, moments) = self.in_one_pass(weights, gradient, moments);
         memory.moments = moments.into();
         weights
     }
 
+    /// On the CPU; elsewhere as [`Rule::apply`].
     fn in_one_pass(
         self,
         weights: Tensor<1>,
         gradient: Tensor<1>,
         moments: [Tensor<1>; N],
     ) -> (Tensor<1>, [Tensor<1>; N]) {
-        const CHUNK: usize = 1 << 16;
-        fn chunks(data: &mut TensorData) -> std::slice::ChunksMut<'_, f32> {
-            data.as_mut_slice().expect("parameters are 32-bit floats").chunks_mut(CHUNK)
-        }
-        let (mut weights, mut gradient) = (weights.into_data(), gradient.into_data());
-        let mut moments = moments.map(Tensor::into_data);
-        let mut moment_chunks = moments.each_mut().map(chunks);
-        let mut next_moments = || moment_chunks.each_mut().map(|c| c.next().unwrap_or_default());
-        let pairs = chunks(&mut weights).zip(chunks(&mut gradient));
-        let jobs: Vec<_> = pairs.map(|(w, g)| (w, g, next_moments())).collect();
-        jobs.into_par_iter().for_each(|(weights, gradient, moments)| {
-            bactolens_imaging::simd(
-                #[inline(always)]
-                || self.on_slices(weights, gradient, moments),
-            )
-        });
-        let upload = |data| Tensor::from_data(data, &Device::flex());
-        (upload(weights), moments.map(upload))
-    }
-
-    #[inline(always)]
-    fn on_slices(self, weights: &mut [f32], gradient: &[f32], moments: [&mut [f32]; N]) {
-        let length = weights.len();
-        let (gradient, mut moments) = (&gradient[..length], moments.map(|m| &mut m[..length]));
-        for index in 0..length {
-            let before = std::array::from_fn(|moment| moments[moment][index]);
-            let (weight, after) = self.apply(weights[index], gradient[index], before);
-            weights[index] = weight;
-            for (moment, value) in moments.iter_mut().zip(after) {
-                // A dead unit's moments would decay into subnormal numbers, which are slow.
-                moment[index] = if value.abs() < 1e-30 { 0.0 } else { value };
-            }
-        }
+        bactolens_kernels::update(
+            weights,
+            (gradient, moments),
+            #[inline(always)]
+            move |weight, gradient, moments| self.apply(weight, gradient, moments),
+            |weights, gradient, moments| self.apply(weights, gradient, moments),
+        )
     }
 }
 
@@ -206,6 +176,8 @@ impl Rule<1> for Sgd {
 
 #[cfg(test)]
 mod tests {
+    use burn::tensor::Device;
+
     use super::*;
 
     /// Three steps down the slope of Σw³/3, on tensors and in one pass.
