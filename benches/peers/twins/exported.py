@@ -18,8 +18,6 @@ from twins.ours import Ours, error
 from twins.record import BRANCHED, CLASSES, TRIALS, spec
 
 TOLERANCE = 1e-3
-# The one network without a twin, which keeps its random start.
-SMALL = "r2plus1d-small"
 
 
 def as_published(name: str, folder: Path) -> tuple[nn.Module, Path]:
@@ -40,13 +38,10 @@ def as_published(name: str, folder: Path) -> tuple[nn.Module, Path]:
     return twin, path
 
 
-def follow(name: str, folder: Path) -> list[float | None]:
+def follow(name: str, folder: Path) -> list[float]:
     """Our error against the twin, and ONNX Runtime's against us at each size that it is given."""
-    if name == SMALL:
-        twin, weights, channels, size = None, None, 1, (5, 27, 19)
-    else:
-        twin, weights = as_published(name, folder)
-        channels, size = TWINS[name].channels, TRIALS[name].size
+    twin, weights = as_published(name, folder)
+    channels, size = TWINS[name].channels, TRIALS[name].size
     ours, path = Ours(spec(name, channels, CLASSES, size), weights), folder / "model.onnx"
     x = samples((2, channels, *size))
     logits, _ = ours.run(x, onnx=path)
@@ -60,7 +55,7 @@ def follow(name: str, folder: Path) -> list[float | None]:
     axes = session.get_inputs()[0].shape[2:]
     larger = [n + 9 if isinstance(axis, str) else n for axis, n in zip(axes, size, strict=True)]
     other = samples((3, channels, *larger))
-    errors = [None if twin is None else error(logits, twin(x))]
+    errors = [error(logits, twin(x))]
     for batch, expected in [(x, logits), (other, ours.run(other)[0])]:
         (found,) = session.run(["logits"], {"input": batch.numpy()})
         errors.append(error(torch.from_numpy(found), expected))
@@ -70,12 +65,11 @@ def follow(name: str, folder: Path) -> list[float | None]:
 def check(names: Sequence[str] | None) -> None:
     print(f"{'relative error':20}{'ours / twin':>14}{'ONNX / ours':>14}{'other size':>14}")
     failed = []
-    for name in names or [SMALL, *TWINS]:
+    for name in names or TWINS:
         with TemporaryDirectory() as folder, torch.no_grad():
             errors = follow(name, Path(folder))
-        cells = ("no twin" if value is None else f"{value:.1e}" for value in errors)
-        print(f"{name:20}" + "".join(f"{cell:>14}" for cell in cells), flush=True)
-        if not all(value is None or value < TOLERANCE for value in errors):
+        print(f"{name:20}" + "".join(f"{value:14.1e}" for value in errors), flush=True)
+        if not all(value < TOLERANCE for value in errors):
             failed.append(name)
     if failed:
         raise SystemExit(f"off by more than {TOLERANCE}: {', '.join(failed)}")

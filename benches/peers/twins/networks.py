@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import timm
 import torch
@@ -84,6 +85,7 @@ def unet(*widths: int) -> Twin:
 
 TWINS = {
     "r2plus1d-18": from_torchvision("r2plus1d_18", "stem", 400, (16, 112, 112)),
+    "r2plus1d-small": Twin(written.small_video, 1, 7, (10, 114, 52)),
     "r3d-18": from_torchvision("r3d_18", "stem", 400, (16, 112, 112)),
     "resnet18": from_timm("resnet18"),
     "resnet50": from_timm("resnet50"),
@@ -99,7 +101,9 @@ TWINS = {
     "unet": unet(64, 128, 256, 512, 1024),
     "unet-small": unet(16, 32, 32, 48),
     "segformer": Twin(lambda channels, classes, _: Segformer(channels, classes), 3, 2, (512, 512)),
-    "turra-cnn": Twin(written.turra, 1, 9, (125,)),
+    "turra-cnn": Twin(partial(written.turra, (32, 64), 1), 1, 9, (125,)),
+    "turra-cnn-shallow": Twin(partial(written.turra, (32,), 1), 1, 9, (125,)),
+    "turra-cnn-deep": Twin(partial(written.turra, (32, 64, 128), 2), 1, 9, (125,)),
     "tamiev-cnn": Twin(written.tamiev, 1, 11, (200, 200)),
     "huang-cnn": Twin(written.huang, 3, 18, (100, 100)),
     "huang-autoencoder": Twin(written.encoders, 3, 18, (50, 50)),

@@ -24,7 +24,7 @@ class Ours:
     def run(
         self, x: torch.Tensor, runs: int = 0, train: bool = False, onnx: Path | None = None
     ) -> tuple[torch.Tensor, list[float]]:
-        """The flat logits of `x`, and the seconds of each of `runs` more passes or steps."""
+        """The flat logits of `x`, or each step's loss, and the seconds of each of the `runs`."""
         with TemporaryDirectory() as folder:
             values = Path(folder) / "input"
             x.numpy().astype("<f4").tofile(values)
@@ -32,7 +32,7 @@ class Ours:
             job |= {"runs": runs, "train": train, "onnx": onnx}
             command = [str(executable(self.device)), json.dumps(job, default=str)]
             result = json.loads(subprocess.check_output(command))
-        return torch.tensor(result["logits"]), result["seconds"]
+        return torch.tensor(result["values"]), result["seconds"]
 
 
 @cache

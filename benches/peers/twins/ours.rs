@@ -1,13 +1,14 @@
 //! Our side of the comparisons with the twins. `ours.py` gives it a job as JSON.
 
 use std::path::Path;
+use std::sync::Mutex;
 use std::time::Instant;
 
-use bactolens::core::{Result, Silent};
-use bactolens::models::burn::module::Module;
-use bactolens::models::burn::optim::{AdamConfig, GradientsParams};
-use bactolens::models::burn::tensor::{Int, Tensor, TensorData, activation};
+use bactolens::core::{Progress, Result, Silent};
+use bactolens::models::burn::tensor::{Tensor, TensorData};
+use bactolens::models::training::{Example, Target, Trainer, Training};
 use bactolens::models::{DeviceChoice, Network, NetworkSpec, Precision, Task, Weights};
+use ndarray::{Array2, ArrayD};
 use serde_json::{Value, from_value, json};
 
 fn main() -> Result<()> {
@@ -25,54 +26,80 @@ fn main() -> Result<()> {
         let preprocessing = spec.architecture.normalisation(spec.channels);
         network.export_onnx(Path::new(path), &classes, &preprocessing)?;
     }
-    let result = match (spec.architecture.task(), spec.size.len()) {
-        (Task::Segmentation, _) => run::<4, 4>(network, &job),
-        (_, 1) => run::<3, 2>(network, &job),
-        (_, 2) => run::<4, 2>(network, &job),
-        _ => run::<5, 2>(network, &job),
+    let bytes = std::fs::read(job["input"].as_str().ok_or("expected an input")?)?;
+    let values = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+    let x = ArrayD::from_shape_vec(from_value::<Vec<usize>>(job["shape"].clone())?, values)?;
+    let run = match (spec.architecture.task(), spec.size.len()) {
+        _ if job["train"] == true => train,
+        (Task::Segmentation, _) => infer::<4, 4>,
+        (_, 1) => infer::<3, 2>,
+        (_, 2) => infer::<4, 2>,
+        _ => infer::<5, 2>,
     };
-    println!("{}", result?);
+    let clock = Clock::default();
+    let values = run(network, x, from_value(job["runs"].clone())?, &clock)?;
+    println!("{}", json!({ "values": values, "seconds": clock.seconds() }));
     Ok(())
 }
 
-/// The logits of the job's input, and the time of each of its runs.
-fn run<const D: usize, const O: usize>(network: Network, job: &Value) -> Result<Value> {
-    let bytes = std::fs::read(job["input"].as_str().ok_or("expected an input")?)?;
-    let values: Vec<_> = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
-    let shape: Vec<usize> = from_value(job["shape"].clone())?;
-    let data = TensorData::new(values, shape);
-    let x = Tensor::<D>::from_data(data.clone(), &network.device());
-    let infer = || Ok(network.forward::<D, O>(x.clone())?.into_data());
-    let logits: Result<_> = infer();
-    let logits: Vec<f32> = logits?.iter().collect();
-
-    let runs = from_value(job["runs"].clone())?;
-    let seconds = match job["train"] == true {
-        true => train::<D>(network.clone().train(), data, runs)?,
-        false => time(runs, || infer().map(drop))?,
-    };
-    Ok(json!({ "logits": logits, "seconds": seconds }))
+/// The logits of `x`, after which `runs` more passes are timed.
+fn infer<const D: usize, const O: usize>(
+    network: Network,
+    x: ArrayD<f32>,
+    runs: usize,
+    clock: &Clock,
+) -> Result<Vec<f32>> {
+    let data = TensorData::new(x.iter().copied().collect(), x.shape().to_vec());
+    let x = Tensor::<D>::from_data(data, &network.device());
+    let logits = network.forward::<D, O>(x.clone())?.into_data().iter().collect();
+    clock.start("Predicting", runs as u64);
+    for _ in 0..runs {
+        network.forward::<D, O>(x.clone())?.into_data();
+        clock.advance(1);
+    }
+    Ok(logits)
 }
 
-/// Times steps of Adam on the cross entropy, with every sample in the first class.
-fn train<const D: usize>(mut network: Network, x: TensorData, runs: usize) -> Result<Vec<f64>> {
-    let device = network.device();
-    let x = Tensor::<D>::from_data(x, &device);
-    let truth = Tensor::<2, Int>::zeros([x.dims()[0], 1], &device);
-    let mut adam = AdamConfig::new().init();
-    time(runs, || {
-        let logits = network.forward::<D, 2>(x.clone())?;
-        let loss = -activation::log_softmax(logits, 1).gather(1, truth.clone()).mean();
-        let gradients = GradientsParams::from_grads(loss.backward(), &network);
-        network = adam.step(1e-4, network.clone(), gradients);
-        Ok(device.sync()?)
-    })
+/// The loss at each of some steps of Adam. The samples, or all their pixels, take the classes in turn.
+fn train(network: Network, x: ArrayD<f32>, steps: usize, clock: &Clock) -> Result<Vec<f32>> {
+    let spec = network.spec();
+    let target = |class| match spec.architecture.task() {
+        Task::Classification => Target::Class(class),
+        Task::Segmentation => {
+            Target::Pixels(Array2::from_elem((spec.size[0], spec.size[1]), class))
+        }
+    };
+    let examples = x.outer_iter().zip((0..spec.classes).cycle());
+    let examples: Vec<_> = examples
+        .map(|(input, class)| Example { input: input.to_owned(), target: target(class) })
+        .collect();
+    let training = Training {
+        epochs: steps,
+        batch_size: examples.len(),
+        label_smoothing: 0.0,
+        ..Training::default()
+    };
+    let trained = Trainer::new(training).fit(network, &examples, None, clock)?;
+    Ok(trained.history.iter().map(|epoch| epoch.loss as f32).collect())
 }
 
-fn time(runs: usize, mut work: impl FnMut() -> Result<()>) -> Result<Vec<f64>> {
-    let once = |_| {
-        let start = Instant::now();
-        work().map(|()| start.elapsed().as_secs_f64())
-    };
-    (0..runs).map(once).collect()
+/// Notes when the work starts and when each of its steps ends.
+#[derive(Default)]
+struct Clock(Mutex<Vec<Instant>>);
+
+impl Clock {
+    fn seconds(self) -> Vec<f64> {
+        let times = self.0.into_inner().expect("no step panicked");
+        times.windows(2).map(|pair| (pair[1] - pair[0]).as_secs_f64()).collect()
+    }
+}
+
+impl Progress for Clock {
+    fn start(&self, _: &str, _: u64) {
+        self.advance(0);
+    }
+
+    fn advance(&self, _: u64) {
+        self.0.lock().expect("no step panicked").push(Instant::now());
+    }
 }

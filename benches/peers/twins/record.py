@@ -27,6 +27,7 @@ class Trial:
 
 TRIALS = {
     "r2plus1d-18": Trial((5, 27, 19)),
+    "r2plus1d-small": Trial((5, 27, 19)),
     "r3d-18": Trial((5, 27, 19)),
     "resnet18": Trial((67, 45)),
     "resnet50": Trial((67, 45), 1.0),
@@ -43,6 +44,8 @@ TRIALS = {
     "unet-small": Trial((37, 22)),
     "segformer": Trial((67, 45), 1.0),
     "turra-cnn": Trial((125,)),
+    "turra-cnn-shallow": Trial((21,)),
+    "turra-cnn-deep": Trial((21,)),
     "tamiev-cnn": Trial((83, 71), 8.0),
     "huang-cnn": Trial((23, 18)),
     "huang-autoencoder": Trial((11, 9), 8.0),

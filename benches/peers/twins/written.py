@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import torch
 from torch import nn
+from torchvision.models.video import resnet as video
 
 
 def sequence(channels: int, size: Sequence[int], **layers: nn.Module) -> nn.Module:
@@ -42,21 +43,19 @@ def alexnet_2012(channels: int, classes: int, size: Sequence[int]) -> nn.Module:
     )
 
 
-def turra(channels: int, classes: int, size: Sequence[int]) -> nn.Module:
-    return sequence(
-        channels,
-        size,
-        conv1=nn.Conv1d(channels, 32, 5, padding=2),
-        prelu1=nn.PReLU(32),
-        conv2=nn.Conv1d(32, 64, 5, padding=2),
-        prelu2=nn.PReLU(64),
-        pool=nn.MaxPool1d(2),
-        flatten=nn.Flatten(),
-        fc1=nn.LazyLinear(500),
-        prelu3=nn.PReLU(500),
-        dropout=nn.Dropout(0.25),
-        fc2=nn.Linear(500, classes),
-    )
+def turra(
+    widths: Sequence[int], dense: int, channels: int, classes: int, size: Sequence[int]
+) -> nn.Module:
+    layers: dict[str, nn.Module] = {}
+    for number, (inputs, width) in enumerate(pairwise([channels, *widths]), 1):
+        layers[f"conv{number}"] = nn.Conv1d(inputs, width, 5, padding=2)
+        layers[f"prelu{number}"] = nn.PReLU(width)
+    layers |= {"pool": nn.MaxPool1d(2), "flatten": nn.Flatten()}
+    for number in range(1, dense + 1):
+        layers[f"fc{number}"] = nn.LazyLinear(500)
+        layers[f"prelu{len(widths) + number}"] = nn.PReLU(500)
+    layers |= {"dropout": nn.Dropout(0.25), f"fc{dense + 1}": nn.Linear(500, classes)}
+    return sequence(channels, size, **layers)
 
 
 def tamiev(channels: int, classes: int, size: Sequence[int]) -> nn.Module:
@@ -97,6 +96,38 @@ def encoders(channels: int, classes: int, size: Sequence[int]) -> nn.Module:
         encoder2=nn.Linear(800, 200),
         sigmoid2=nn.Sigmoid(),
         fc=nn.Linear(200, classes),
+    )
+
+
+def small_video(channels: int, classes: int, size: Sequence[int]) -> nn.Module:
+    """`r2plus1d-small`, from the parts of torchvision's video ResNets."""
+
+    def layer(inputs: int, width: int, stride: tuple[int, int, int]) -> nn.Module:
+        def conv(inputs: int, outputs: int, _: int, step: int = 1) -> nn.Module:
+            divided = video.Conv2Plus1D(inputs, outputs, outputs, step)
+            divided[3].stride = (min(step, stride[0]), 1, 1)
+            return divided
+
+        skip = nn.Sequential(nn.Conv3d(inputs, width, 1, stride, bias=False), nn.BatchNorm3d(width))
+        return nn.Sequential(video.BasicBlock(inputs, width, conv, 2, skip))
+
+    stem = [
+        nn.Conv3d(channels, 16, (1, 5, 5), (1, 2, 2), (0, 2, 2), bias=False),
+        nn.BatchNorm3d(16),
+        nn.ReLU(),
+        nn.Conv3d(16, 16, (3, 1, 1), padding=(1, 0, 0), bias=False),
+        nn.BatchNorm3d(16),
+        nn.ReLU(),
+    ]
+    return sequence(
+        channels,
+        size,
+        stem=nn.Sequential(*stem).eval(),
+        layer1=layer(16, 16, (1, 2, 2)).eval(),
+        layer2=layer(16, 32, (2, 2, 2)).eval(),
+        layer3=layer(32, 64, (2, 2, 2)).eval(),
+        pool=nn.Sequential(nn.AdaptiveAvgPool3d(1), nn.Flatten()),
+        fc=nn.Linear(64, classes),
     )
 
 

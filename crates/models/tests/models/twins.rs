@@ -8,11 +8,10 @@ use burn::tensor::{Device, Tensor};
 use serde::Deserialize;
 
 use crate::derived::{
-    derived, error, logits, random, records, samples, spec, step, tensors, values, weight, write,
+    derived, error, logits, random, records, samples, step, tensors, values, weight, write,
 };
 
 const TOLERANCE: f32 = 1e-3;
-const OUR_OWN: [&str; 3] = ["r2plus1d-small", "turra-cnn-shallow", "turra-cnn-deep"];
 
 #[derive(Deserialize)]
 struct Output {
@@ -35,11 +34,11 @@ fn assert_close(found: Tensor<2>, expected: &[f32], spec: &NetworkSpec) {
 }
 
 #[test]
-fn all_but_our_own_networks_have_a_twin_with_as_many_parameters() {
+fn every_network_has_a_twin_with_as_many_parameters() {
     let twins: Vec<Output> = records("networks.jsonl");
     let counts: Vec<_> =
         twins.iter().map(|twin| (twin.spec.architecture, twin.parameters)).collect();
-    let ours = Architecture::all().filter(|network| !OUR_OWN.contains(&network.name()));
+    let ours = Architecture::all();
     let ours: Vec<_> = ours.map(|network| (network, Some(network.parameter_count()))).collect();
     assert_eq!(ours, counts);
 }
@@ -61,12 +60,7 @@ fn outputs_match_on_derived_weights() {
 
 #[test]
 fn every_network_runs_backward_from_its_random_start() {
-    let twins = records::<Output>("networks.jsonl").into_iter().map(|twin| twin.spec);
-    let sizes: [&[usize]; 3] = [&[5, 27, 19], &[21], &[21]];
-    let own = OUR_OWN.into_iter().zip(sizes).map(|(name, size)| spec(name, 1, 5, size));
-    let specs: Vec<_> = twins.chain(own).collect();
-    assert_eq!(specs.len(), Architecture::all().len());
-    for spec in specs {
+    for Output { spec, .. } in records("networks.jsonl") {
         let network = random(&spec, &Device::flex().autodiff());
         let (loss, gradients) = step(&network, 2);
         assert!(loss.is_finite() && loss < 50.0, "{spec:?} starts at a loss of {loss}");
