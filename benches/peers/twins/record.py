@@ -1,5 +1,6 @@
 """Writes the twins' outputs that the tests of `bactolens-models` compare with."""
 
+import itertools
 import json
 from dataclasses import dataclass
 
@@ -15,6 +16,8 @@ from twins.networks import TWINS, build, state
 
 FIXTURES = ROOT / "crates/models/tests/models/fixtures"
 CLASSES = 5
+# How far from zero the input of every ReLU is kept in a training step.
+KINK = 4e-4
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,37 @@ def pretrained(name: str, channels: int) -> dict[str, object]:
     return {"spec": spec(name, channels, 1000, size), **values}
 
 
+def nudge(twin: nn.Module, x: torch.Tensor) -> dict[str, dict[int, float]]:
+    """Moves biases until no ReLU gets a value near zero, where rounding would decide its gradient.
+
+    Returns what was added to each channel that needed it.
+    """
+    nudges: dict[str, dict[int, float]] = {}
+    names = {module: name for name, module in twin.named_modules()}
+    norms: list[nn.Module] = []
+
+    def before(module: nn.Module, inputs: tuple[torch.Tensor]) -> None:
+        if hasattr(module, "running_mean"):
+            norms.append(module)
+        for channel, values in enumerate(
+            inputs[0].unbind(1) if isinstance(module, nn.ReLU) else ()
+        ):
+            shifts = (thousandths / 1000 for thousandths in itertools.count())
+            if shift := next(s for s in shifts if (values + s).abs().min() > KINK):
+                values += shift
+                norms[-1].bias[channel] += shift
+                nudges.setdefault(f"{names[norms[-1]]}.bias", {})[channel] = shift
+
+    hooks = [module.register_forward_pre_hook(before) for module in names]
+    statistics = {name: buffer.clone() for name, buffer in twin.named_buffers()}
+    with torch.no_grad():
+        twin(x)
+    twin.load_state_dict(statistics, strict=False)
+    for hook in hooks:
+        hook.remove()
+    return nudges
+
+
 def step(name: str, size: tuple[int, ...]) -> dict[str, object]:
     """One training step in 64-bit floats: the loss, and the RMS and a few values of each tensor."""
 
@@ -114,11 +148,14 @@ def step(name: str, size: tuple[int, ...]) -> dict[str, object]:
         return spaced(values.square().mean().sqrt()) + spaced(values, 3)
 
     twin = derive(build(name, 1, CLASSES, size), 2.0).double().train()
-    loss = nn.functional.cross_entropy(twin(samples((4, 1, *size)).double()), torch.arange(4))
+    x = samples((4, 1, *size)).double()
+    nudges = nudge(twin, x)
+    loss = nn.functional.cross_entropy(twin(x), torch.arange(4))
     loss.backward()
     return {
         "spec": spec(name, 1, CLASSES, size),
         "gain": 2.0,
+        "nudges": nudges,
         "loss": loss.item(),
         "gradients": {name: summary(p.grad) for name, p in twin.named_parameters()},
         "statistics": {name: summary(t) for name, t in state(twin).items() if "running" in name},

@@ -126,6 +126,8 @@ fn fastvit_merged_on_loading_matches_its_twin_with_branches() {
 struct Step {
     spec: NetworkSpec,
     gain: f32,
+    /// Added to some channels of some biases, so that rounding decides no ReLU's gradient.
+    nudges: BTreeMap<String, BTreeMap<usize, f32>>,
     loss: f32,
     /// For each tensor, its root mean square and then a few of its values.
     gradients: BTreeMap<String, Vec<f32>>,
@@ -148,7 +150,12 @@ fn errors(found: &Tensors, expected: &BTreeMap<String, Vec<f32>>) -> Vec<f32> {
 fn a_training_step_gives_pytorchs_loss_gradients_and_running_statistics() {
     for twin in records::<Step>("steps.jsonl") {
         let name = twin.spec.architecture;
-        let network = derived(&twin.spec, twin.gain, &Device::flex().autodiff());
+        let mut tensors = tensors(&twin.spec, twin.gain);
+        for (name, nudges) in &twin.nudges {
+            let bias = tensors.get_mut(name).unwrap();
+            nudges.iter().for_each(|(&channel, nudge)| bias[channel] += nudge);
+        }
+        let network = random(&twin.spec, &Device::flex().autodiff()).with_tensors(tensors).unwrap();
         let (loss, gradients) = step(&network, 4);
         assert!(error(&[loss], &[twin.loss]) < 1e-4, "{name}: {loss}, not {}", twin.loss);
         let statistics = errors(&network.tensors(), &twin.statistics);
