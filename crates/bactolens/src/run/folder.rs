@@ -12,6 +12,8 @@ use crate::error::At;
 /// Where a run's files go. They are made in a hidden folder, and moved into place together.
 pub(crate) struct Folder {
     root: PathBuf,
+    /// Whether the root was made for this run.
+    is_new: bool,
     staging: PathBuf,
     /// Lists the files of the last run. This one removes those that lie among its own `outputs`.
     manifest: PathBuf,
@@ -36,6 +38,7 @@ impl Folder {
         }
         let folder = Self {
             root: root.to_owned(),
+            is_new: !root.exists(),
             staging: root.join(format!(".{record}.partial")),
             manifest: root.join(format!(".{record}.files")),
             outputs: outputs.iter().map(|&name| name.to_owned()).collect(),
@@ -92,5 +95,9 @@ impl Drop for Folder {
     fn drop(&mut self) {
         // Whatever stays is removed by the next run.
         let _ = fs::remove_dir_all(&self.staging);
+        if self.is_new {
+            // This fails, as it should, unless the folder is empty.
+            let _ = fs::remove_dir(&self.root);
+        }
     }
 }
