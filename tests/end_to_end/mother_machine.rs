@@ -15,7 +15,7 @@ fn short_demo(out: &Path) -> Result<()> {
     (chip.traps, chip.frames, chip.trap_length_um) = (21, 10, 25.0);
     let names = ["E. coli", "P. aeruginosa", "S. aureus"];
     chip.species = names.into_iter().map(str::parse::<Species>).collect::<Result<_, _>>()?;
-    (demo.recipe.training.epochs, demo.recipe.training.min_steps) = (1, 400);
+    (demo.recipe.training.epochs, demo.recipe.training.min_steps) = (1, 300);
     assert_eq!(demo.run(out, &Context::default())?.failures, []);
     Ok(())
 }

@@ -76,8 +76,7 @@ pub(super) fn traps_small() -> ClipRecipe {
         augmentation,
         training: Training {
             epochs: 40,
-            min_steps: 2400,
-            batch_size: 16,
+            min_steps: 2000,
             learning_rate: 1e-2,
             warmup: 0.1,
             weight_decay: 0.05,
