@@ -72,9 +72,14 @@ class Race:
                 time.sleep(PAUSE_SECONDS)
                 times[name] += [seconds(peer) for _ in range(runs // 4 + runs)][-runs:]
 
-        off = max(error(found[: values.numel()], values) for values in expected.values())
+        errors = {name: error(found[: values.numel()], values) for name, values in expected.items()}
+        off = max(errors[name] for name in errors if name.startswith("PyTorch"))
         if not off < TOLERANCE:
             raise SystemExit(f"{self.name} is off by {off:.1e}, more than {TOLERANCE}")
+        # OpenVINO gets FastViT wrong at some sizes. Its time still counts.
+        times = {
+            name + ("" if errors[name] < TOLERANCE else " (wrong)"): times[name] for name in times
+        }
         what = f"{'training step' if train else 'inference'}, {'×'.join(map(str, x.shape))}"
         report(f"{self.name}, {what}, relative error {off:.0e}", our_times, times)
 

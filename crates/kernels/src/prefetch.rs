@@ -1,7 +1,7 @@
 //! Memory that is fetched in the shadow of a matrix product.
 //!
-//! Transforms do little arithmetic for what they read and write, and products much. So while a
-//! product runs, it brings in what the transforms after it will need.
+//! A product does much arithmetic for what it reads. So while it runs, it brings in what the next
+//! block, or the transforms after it, will need.
 
 use std::cell::Cell;
 

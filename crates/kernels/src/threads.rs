@@ -51,7 +51,7 @@ struct Loop<'a> {
 
 impl Loop<'_> {
     fn work(&self, seat: usize) {
-        IN_LOOP.set(true);
+        let outer = IN_LOOP.replace(true);
         for share in self.shares.iter().cycle().skip(seat).take(self.shares.len()) {
             while let index = share.next.fetch_add(1, Ordering::Relaxed)
                 && index < share.end
@@ -61,7 +61,7 @@ impl Loop<'_> {
                 }
             }
         }
-        IN_LOOP.set(false);
+        IN_LOOP.set(outer);
     }
 }
 

@@ -4,13 +4,16 @@ use std::ops::Range;
 
 use super::filter::Filter;
 use crate::finish::Finish;
-use crate::gemm::{Product, Row, Segment};
+use crate::gemm::{Product, Row, Segment, tile_count};
 use crate::map::{Form, Map};
-use crate::memory::Buffer;
 use crate::pointer::Ptr;
-use crate::threads::{self, even_parts, parallel, parallel_sum, part, sum_parts};
-use crate::tuning::CACHE_LEN;
-use crate::window::{Direction, Tap, TapGroup, Walk, Window};
+use crate::prefetch::Prefetch;
+use crate::threads::{self, even_parts, parallel, part};
+use crate::tuning::{CACHE_LEN, LARGE_LEN};
+use crate::window::{Direction, Tap, Walk, Window};
+
+/// The terms of a layer of the weights, which stays in cache while all the rows of a task pass over it.
+const LAYER_DEPTH: usize = 1024;
 
 /// Convolves `source` with the weights `packed` by [`Filter::pack`].
 ///
@@ -32,8 +35,7 @@ pub(super) unsafe fn convolve(
     let regular = Row::regular(longest, source.form.pitch, target.pitch);
     let point = [vec![Tap { offset: 0, index: 0 }]];
     let classes = walk.as_ref().map_or(&point[..], |walk| &walk.classes);
-    // A layer of the weights stays in cache while all the rows of a task pass over it.
-    let layers = depth.div_ceil(1024);
+    let layers = depth.div_ceil(LAYER_DEPTH);
     let of_layer = |layer| {
         classes.iter().map(move |taps| segments(taps, filter.inputs, part(depth, layers, layer)))
     };
@@ -51,7 +53,14 @@ pub(super) unsafe fn convolve(
                 Some(walked) => walked.of(class),
                 None => &regular[..pixels.len()],
             };
-            for panel in &panels[part(panels.len(), split.shares, share)] {
+            let panels = &panels[part(panels.len(), split.shares, share)];
+            let tiles = panels
+                .iter()
+                .map(|panel| layers * tile_count(target.isa, pixels.len(), panel.width));
+            let prefetch = (source.form.len() > LARGE_LEN).then(|| {
+                Prefetch::new(vec![split.leading_edge(source, window, block + 1)], tiles.sum())
+            });
+            for panel in panels {
                 let (left, output) = (input.add(panel.input), output.add(offset + panel.column));
                 let right = filter.place(weights, filter.taps, panel, 0);
                 for (layer, segments) in segments.chunks(classes.len()).enumerate() {
@@ -59,6 +68,7 @@ pub(super) unsafe fn convolve(
                     let mut product = Product {
                         accumulate: layer > 0,
                         partial: layer + 1 < layers,
+                        prefetch: prefetch.as_ref(),
                         finish: finish.map(|finish| finish.at(offset as isize, panel.column)),
                         upcoming: (right.add(terms.end * panel.span), terms.len() * panel.span),
                         ..Product::new(left, right, panel.span, &[], output, panel.width)
@@ -97,81 +107,23 @@ struct Split {
 impl Split {
     fn new(source: &Form, target: &Form, weights: usize, panels: usize) -> Self {
         let (pixels, threads) = (target.pixels(), threads::count());
-
         let most = (CACHE_LEN / 2 / source.len().div_ceil(pixels)).clamp(96, 384);
+        // Too little work to share.
         if pixels * weights < 1 << 18 {
             return Self { blocks: 1, shares: 1 };
         }
+        // Unless the weights far outweigh them, threads keep to the pixels that they have in cache.
         if weights > 8 * source.len() && panels >= threads {
             return Self { blocks: pixels.div_ceil(most), shares: panels };
         }
         let blocks = even_parts(pixels, most.min(pixels.div_ceil(threads).max(24)));
         Self { blocks, shares: (4 * threads).div_ceil(blocks).min(panels) }
     }
-}
 
-/// Writes the gradient of the weights to `filter`.
-///
-/// # Safety
-/// The filter must be one that may write, and it and the window must fit the input and the gradient.
-pub(super) unsafe fn weight_gradient(
-    input: &Map,
-    gradient: &Map,
-    window: &Window,
-    filter: &Filter,
-) {
-    let (from, to) = (input.form, gradient.form);
-    // Panels are read in whole vectors, so that of a last group may reach past the last pixel.
-    let overhung = (filter.groups > 1 && !filter.outputs.is_multiple_of(to.isa.lanes)).then(|| {
-        let mut longer = Buffer::new(to.len() + to.isa.lanes);
-        longer[..to.len()].copy_from_slice(gradient.values());
-        longer
-    });
-    let right = overhung.as_deref().map_or(gradient.ptr(), Ptr::reading);
-    let (panels, groups) = (filter.panels(), TapGroup::all(window, &from, &to));
-    let lines = to.pixels() / to.size[2];
-    let block_pixels =
-        (CACHE_LEN / 2 / (from.len() + to.len()).div_ceil(to.pixels())).clamp(128, 512);
-    let blocks = to.pixels().div_ceil(block_pixels).min(lines);
-    let len = filter.packed_len(filter.taps);
-    let parts = sum_parts(len, blocks);
-    let cells = groups.len() * panels.len();
-    let shares = (4 * threads::count()).div_ceil(parts).min(cells);
-    let total = parallel_sum(len, [parts, shares], &|part_index, share, sums| {
-        for (index, block) in part(blocks, parts, part_index).enumerate() {
-            for cell in part(cells, shares, share) {
-                let (panel, group) = (&panels[cell / groups.len()], &groups[cell % groups.len()]);
-                let segments = group.segments(window, &from, &to, part(lines, blocks, block));
-                let mut rows = Vec::with_capacity(group.taps.len() * filter.inputs);
-                for tap in &group.taps {
-                    let output = |channel| (tap.index * filter.inputs + channel) * panel.span;
-                    rows.extend((0..filter.inputs).map(|channel| Row {
-                        input: tap.offset + channel as isize,
-                        output: output(channel),
-                    }));
-                }
-                let (left, output) =
-                    (input.ptr().add(panel.input), filter.place(sums, filter.taps, panel, 0));
-                let product = Product {
-                    left_step: window.stride[2] * from.pitch,
-                    accumulate: index > 0,
-                    ..Product::new(
-                        left,
-                        right.add(panel.column),
-                        to.pitch,
-                        &segments,
-                        output,
-                        panel.span,
-                    )
-                };
-                // SAFETY: a group's taps lie inside the input; tasks differ in their part or their cells.
-                unsafe { product.run(to.isa, &rows) };
-            }
-        }
-    });
-    filter.for_each_piece(&|panel, inputs| {
-        let place = filter.place(Ptr::reading(&total), filter.taps, panel, inputs.start);
-        // SAFETY: the total is laid out as packed weights are, and the pieces lie apart.
-        unsafe { filter.scatter(panel, inputs, place, filter.inputs * panel.span) };
-    });
+    /// About the run of `source` that the windows of `block` are the first to read.
+    fn leading_edge(&self, source: &Map, window: &Window, block: usize) -> (Ptr, usize) {
+        let (own, steps) = (part(source.form.len(), self.blocks, block), source.form.steps());
+        let reach: usize = (0..3).map(|axis| window.kernel[axis] / 2 * steps[axis + 1]).sum();
+        (source.ptr().add(own.start + reach), own.len())
+    }
 }

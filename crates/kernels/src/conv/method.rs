@@ -3,7 +3,7 @@
 use burn::backend::flex::FlexTensor;
 
 use super::filter::Filter;
-use super::{depthwise, direct, dots};
+use super::{depthwise, direct, direct_gradient, dots};
 use crate::epilogue::Affine;
 use crate::finish::Finish;
 use crate::graph::{Operand, values};
@@ -169,7 +169,7 @@ impl Problem {
             unsafe {
                 match method {
                     Method::Direct | Method::Dots => {
-                        direct::weight_gradient(input, gradient, &window, &filter)
+                        direct_gradient::weight_gradient(input, gradient, &window, &filter)
                     }
                     Method::Depthwise => {
                         depthwise::weight_gradient(input, gradient, &window, &filter)

@@ -3,6 +3,7 @@
 mod cache;
 mod depthwise;
 mod direct;
+mod direct_gradient;
 mod dots;
 pub(crate) mod filter;
 mod method;

@@ -13,7 +13,7 @@ use crate::map::{Form, Map};
 use crate::pointer::Ptr;
 use crate::prefetch::Prefetch;
 use crate::threads::{self, parallel, part};
-use crate::tuning::CACHE_LEN;
+use crate::tuning::{CACHE_LEN, LARGE_LEN};
 use crate::window::Window;
 
 /// Convolves `input` with the weights `packed` by [`pack`](super::pack).
@@ -148,13 +148,13 @@ impl Job<'_> {
     /// What the transforms of `tiles` will write and those of the `next` will read, of large maps.
     fn prefetch(&self, tiles: Range<usize>, next: Range<usize>) -> Prefetch {
         let mut runs = Vec::new();
-        if self.outputs.form.len() > 8 * CACHE_LEN {
+        if self.outputs.form.len() > LARGE_LEN {
             let residual = self.finish.and_then(|finish| finish.residual);
             for map in residual.into_iter().chain([self.outputs.start]) {
                 self.outputs.memory(tiles.clone(), map, &mut runs);
             }
         }
-        if self.inputs.form.len() > 8 * CACHE_LEN {
+        if self.inputs.form.len() > LARGE_LEN {
             self.inputs.memory(next, self.inputs.start, &mut runs);
         }
         let panels = self.spans.iter().copied().flatten();

@@ -11,7 +11,7 @@ use crate::map::Map;
 use crate::pointer::Ptr;
 use crate::prefetch::Prefetch;
 use crate::threads::{parallel, parallel_sum, part, sum_parts};
-use crate::tuning::CACHE_LEN;
+use crate::tuning::{CACHE_LEN, LARGE_LEN};
 use crate::window::Window;
 
 /// Writes the gradient of the weights to `filter`.
@@ -40,7 +40,7 @@ pub(crate) unsafe fn weight_gradient(
         for index in 0..blocks_per_part {
             let block = part_index * blocks_per_part + index;
             let mut upcoming = Vec::new();
-            if index + 1 < blocks_per_part && from.len() + to.len() > 16 * CACHE_LEN {
+            if index + 1 < blocks_per_part && from.len() + to.len() > 2 * LARGE_LEN {
                 for tiling in [&inputs, &outputs] {
                     tiling.memory(tiles(block + 1), tiling.start, &mut upcoming);
                 }

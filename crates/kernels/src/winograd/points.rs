@@ -77,22 +77,14 @@ impl Points {
             [_, 1] => &[0],
             _ => &[0, 1],
         };
-        // Long runs share more of their work, and wide chunks of channels have longer inner loops.
-        let room = STRIP_LEN / (size[0] * size[1]);
-        let columns = room / channels.min(64);
-        let longest = (columns.saturating_sub(tiling.extent[2]) / tiling.spacing[2] + 1)
-            .min(tiling.layout.tiles_per_line);
+        // A single pass goes straight between the map and the block.
+        let is_single = schemes[2].taps == 1 && across.len() == 1;
+        let [longest, chunk] = run_size(tiling, size[0] * size[1], channels);
         let columns = tiling.columns(longest);
-        let chunk = match schemes[2].taps == 1 && across.len() == 1 {
-            true => channels,
-            false => channels
-                .div_ceil(channels.div_ceil((room / columns).max(2 * LINE)))
-                .next_multiple_of(LINE),
-        };
-        let longest = if schemes[2].taps == 1 && across.len() == 1 { usize::MAX } else { longest };
         // An odd number of cache lines between elements spreads them over the cache's sets.
         let step = chunk | LINE;
         let len = size[0] * size[1] * columns * step;
+        let [longest, chunk] = if is_single { [usize::MAX, channels] } else { [longest, chunk] };
         let total = self.tiles.len();
         let shares = if threads::count() == 1 { 1 } else { (2 * threads::count()).min(total) };
         parallel(shares, &|share| {
@@ -126,6 +118,18 @@ impl Points {
             });
         });
     }
+}
+
+/// The most tiles and channels to take at a time, of a strip with this many elements `across`.
+///
+/// Long runs share more of their work, and wide chunks of channels have longer inner loops.
+fn run_size(tiling: &Tiling, across: usize, channels: usize) -> [usize; 2] {
+    let room = STRIP_LEN / across;
+    let columns = room / channels.min(4 * LINE);
+    let tiles = columns.saturating_sub(tiling.extent[2]) / tiling.spacing[2] + 1;
+    let tiles = tiles.min(tiling.layout.tiles_per_line);
+    let chunks = channels.div_ceil((room / tiling.columns(tiles)).max(2 * LINE));
+    [tiles, channels.div_ceil(chunks).next_multiple_of(LINE)]
 }
 
 /// Consecutive tiles of one line.

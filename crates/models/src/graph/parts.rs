@@ -55,8 +55,8 @@ fn traffic(maps: usize, weights: usize, count: usize) -> f64 {
     const THIRD_CACHE: f64 = 0.3;
     let distance = match maps / count {
         own if own <= CACHES[0] => 0.0,
-        own if own <= CACHES[1] => THIRD_CACHE,
-        _ => 1.0,
+        // The rest comes from main memory.
+        own => 1.0 - (1.0 - THIRD_CACHE) * (CACHES[1] as f64 / own as f64).min(1.0),
     };
     maps as f64 * distance + count as f64 * (weights as f64 * THIRD_CACHE + CALL)
 }
