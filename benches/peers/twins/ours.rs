@@ -60,7 +60,8 @@ fn infer<const D: usize, const O: usize>(
     Ok(logits)
 }
 
-/// The loss at each of some steps of Adam. The samples, or all their pixels, take the classes in turn.
+/// The loss at each of some steps of Adam. The samples, or all their pixels, take the classes in
+/// turn.
 fn train(network: Network, x: ArrayD<f32>, steps: usize, clock: &Clock) -> Result<Vec<f32>> {
     let spec = network.spec();
     let target = |class| match spec.architecture.task() {

@@ -7,7 +7,8 @@ use crate::graph::Operand;
 use crate::map::{Form, Map};
 use crate::simd::Vector;
 
-/// Layer normalisation of the last axis of `x`. For inference only, and for widths of whole vectors.
+/// Layer normalisation of the last axis of `x`. For inference only, and for widths of whole
+/// vectors.
 pub fn layer_norm<const D: usize>(
     x: &Tensor<D>,
     weight: &Tensor<1>,
@@ -24,8 +25,9 @@ pub fn layer_norm<const D: usize>(
     .map(Operand::into_tensor)
 }
 
-/// Divides `x` (batch, channel, row, column) by `(k + alpha · m)^beta`, where `m` is the mean square of an odd
-/// `size` of neighbouring channels. For inference only, and for AlexNet's `beta` of ¾.
+/// Divides `x` (batch, channel, row, column) by `(k + alpha · m)^beta`, where `m` is the mean
+/// square of an odd `size` of neighbouring channels. For inference only, and for AlexNet's `beta`
+/// of ¾.
 pub fn local_response_norm(
     x: &Tensor<4>,
     size: usize,
@@ -129,7 +131,8 @@ impl WithSimd for LocalResponse<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        // The squares of all pixels come first: reading across values that were just stored would stall.
+        // The squares of all pixels come first: reading across values that were just stored would
+        // stall.
         let pitch = self.channels.next_multiple_of(S::F32_LANES);
         let spacing = pitch + self.size;
         let mut squares = vec![0.0; self.values.len() / pitch * spacing];

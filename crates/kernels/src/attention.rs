@@ -17,8 +17,9 @@ use crate::transpose::{Matrix, transpose};
 /// The queries of one block.
 const BLOCK: usize = 48;
 
-/// Attention of `query` (batch, n, width) over `key` and `value` (batch, m, width), with the `heads`
-/// side by side in the width. For inference only, and for heads that are whole vectors wide.
+/// Attention of `query` (batch, n, width) over `key` and `value` (batch, m, width), with the
+/// `heads` side by side in the width. For inference only, and for heads that are whole vectors
+/// wide.
 pub fn attention(
     query: &Tensor<3>,
     key: &Tensor<3>,
@@ -101,7 +102,8 @@ impl Head {
             let [turned, values, scores] = [0, width, 2 * width].map(|rows| pitch * rows);
             let scratch = Ptr::writing(scratch);
             let [turned, values, scores] = [turned, values, scores].map(|at| scratch.add(at));
-            // SAFETY: the caller gives valid matrices, and the three parts of the scratch lie apart.
+            // SAFETY: the caller gives valid matrices, and the three parts of the scratch lie
+            // apart.
             unsafe {
                 for (first, span) in panels(isa, pitch) {
                     let from = Matrix::offsets(span.min(keys - first), self.key.1 as isize);
@@ -167,7 +169,8 @@ fn panels(isa: InstructionSet, columns: usize) -> impl Iterator<Item = (usize, u
         .map(move |part| (part.start * isa.lanes, part.len() * isa.lanes))
 }
 
-/// Turns each row of `keys` scores, padded to whole vectors, into the softmax of `scale` times them.
+/// Turns each row of `keys` scores, padded to whole vectors, into the softmax of `scale` times
+/// them.
 struct Softmax<'a> {
     scores: &'a mut [f32],
     keys: usize,

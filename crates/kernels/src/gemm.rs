@@ -1,8 +1,8 @@
 //! The one matrix product behind convolutions, their gradients, dense layers and attention.
 //!
-//! A tile of sums stays in registers while values of the left operand are broadcast against vectors of
-//! the right one. The left operand is never packed: rows are found by their offsets, and the inner
-//! dimension is a list of segments, which is how windows, strides and padding are expressed.
+//! A tile of sums stays in registers while values of the left operand are broadcast against vectors
+//! of the right one. The left operand is never packed: rows are found by their offsets, and the
+//! inner dimension is a list of segments, which is how windows, strides and padding are expressed.
 
 use pulp::{Simd, WithSimd};
 
@@ -28,7 +28,8 @@ impl Row {
     }
 }
 
-/// A run of `len` terms of every sum, from `left` after a row's start and from row `right` of the right operand.
+/// A run of `len` terms of every sum, from `left` after a row's start and from row `right` of the
+/// right operand.
 #[derive(Clone, Copy)]
 pub(crate) struct Segment {
     pub left: isize,
@@ -149,7 +150,8 @@ impl<'a> Product<'a> {
         }
     }
 
-    /// Computes `rows`, which are not empty, and returns what is left to fetch of the upcoming memory.
+    /// Computes `rows`, which are not empty, and returns what is left to fetch of the upcoming
+    /// memory.
     ///
     /// # Safety
     /// Every term and output of those rows must be valid, by the rules of [`Ptr`].

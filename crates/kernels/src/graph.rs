@@ -29,7 +29,8 @@ type Node = FloatTensor<Autodiff<Flex>>;
 /// The gradient of each operand, in order.
 pub(crate) type OperandGradients = Vec<Option<FlexTensor>>;
 
-/// A tensor of 32-bit floats on the CPU that is not empty, with its place in the graph if it has one.
+/// A tensor of 32-bit floats on the CPU that is not empty, with its place in the graph if it has
+/// one.
 #[derive(Clone)]
 pub(crate) struct Operand {
     pub value: FlexTensor,
@@ -190,7 +191,8 @@ impl Backward<Flex, OPERANDS> for Step {
         );
         for (parent, gradient) in ops.parents.into_iter().zip(results) {
             let (Some(parent), Some(mut gradient)) = (parent, gradient) else { continue };
-            // Burn adds the gradients of a shared map in its logical order, which is slow with channels last.
+            // Burn adds the gradients of a shared map in its logical order, which is slow with
+            // channels last.
             let is_intermediate = parent.requirement == ops.node.requirement;
             if is_intermediate
                 && REGISTERED.with_borrow_mut(|registered| registered.note(gradients, parent.id))
@@ -209,7 +211,8 @@ thread_local! {
     });
 }
 
-/// The nodes that the kernels have given a gradient in this thread's backward pass, which Burn does not tell.
+/// The nodes that the kernels have given a gradient in this thread's backward pass, which Burn does
+/// not tell.
 struct Registered {
     /// Gets a gradient in each pass, so that a new pass is known by its having none.
     marker: Node,

@@ -15,8 +15,9 @@
 //! ```
 //!
 //! Every operation returns `None` for what it does not serve: tensors on another device, of another
-//! type than `f32`, empty, or of shapes that do not fit. The caller then uses Burn's own operations.
-//! Results have the usual logical shapes, with their channels last in memory; any layout is accepted.
+//! type than `f32`, empty, or of shapes that do not fit. The caller then uses Burn's own
+//! operations. Results have the usual logical shapes, with their channels last in memory; any
+//! layout is accepted.
 
 #![expect(unsafe_code, reason = "the inner loops of SIMD kernels use raw pointers")]
 

@@ -21,15 +21,16 @@ pub(crate) struct Form {
     pub batch: usize,
     pub size: [usize; 3],
     pub channels: usize,
-    /// The floats from one pixel to the next. As a rule the channels are padded to whole vectors, so that
-    /// no kernel needs a loop for the remainder. The padding holds arbitrary values.
+    /// The floats from one pixel to the next. As a rule the channels are padded to whole vectors,
+    /// so that no kernel needs a loop for the remainder. The padding holds arbitrary values.
     pub pitch: usize,
     rank: usize,
     channel_axis: usize,
 }
 
 impl Form {
-    /// The form of a tensor of rank 2 to 5 whose channels lie along `channel_axis`, which is not the first.
+    /// The form of a tensor of rank 2 to 5 whose channels lie along `channel_axis`, which is not
+    /// the first.
     pub fn new(shape: &[usize], channel_axis: usize) -> Self {
         let isa = InstructionSet::current();
         let [batch, depth, rows, columns, channels] = arrange(shape, channel_axis, 1);
@@ -94,7 +95,8 @@ impl Form {
     }
 }
 
-/// One value per axis of a tensor as (batch, depth, row, column, channel), with `fill` for absent axes.
+/// One value per axis of a tensor as (batch, depth, row, column, channel), with `fill` for absent
+/// axes.
 fn arrange<T: Copy>(values: &[T], channel_axis: usize, fill: T) -> [T; 5] {
     let mut arranged = [values[0], fill, fill, fill, values[channel_axis]];
     let spatial = (1..values.len()).filter(|&axis| axis != channel_axis);
@@ -120,7 +122,8 @@ impl Map {
         Self { form, tensor: FlexTensor::new(buffer.into_bytes(), layout, DType::F32) }
     }
 
-    /// A map of which `write` sets each run of pixels, in parallel. Runs are multiples of `unit` pixels.
+    /// A map of which `write` sets each run of pixels, in parallel. Runs are multiples of `unit`
+    /// pixels.
     pub fn from_pixels(
         form: Form,
         unit: usize,
@@ -226,7 +229,8 @@ fn copy_line(
             let (from, to) =
                 (Matrix::offsets(channels, step), Matrix::offsets(columns, form.pitch as isize));
             let from = Matrix::new(Ptr::reading(values).add(start), &from);
-            // SAFETY: a tensor's strides stay inside its storage, and `target` holds `columns` pixels.
+            // SAFETY: a tensor's strides stay inside its storage, and `target` holds `columns`
+            // pixels.
             unsafe { transpose(form.isa, from, Matrix::new(Ptr::writing(target), &to)) };
         }
         [column_step, channel_step] => {

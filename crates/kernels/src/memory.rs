@@ -1,7 +1,8 @@
 //! Recycled buffers.
 //!
-//! Fresh memory costs a page fault every 4 KiB, which takes longer than most layers spend on it. So a
-//! buffer returns to a pool when its tensor is dropped, and the next layer takes it, still in cache.
+//! Fresh memory costs a page fault every 4 KiB, which takes longer than most layers spend on it. So
+//! a buffer returns to a pool when its tensor is dropped, and the next layer takes it, still in
+//! cache.
 
 use std::cell::RefCell;
 use std::mem::MaybeUninit;
@@ -64,7 +65,8 @@ impl Block {
     }
 }
 
-/// Idle blocks, the oldest first. They never hold more than the most that was in use at once, twice over.
+/// Idle blocks, the oldest first. They never hold more than the most that was in use at once, twice
+/// over.
 struct Pool {
     idle: Vec<Idle>,
     idle_len: usize,

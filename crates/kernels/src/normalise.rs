@@ -77,7 +77,8 @@ pub(crate) struct Moments {
 
 impl Moments {
     pub fn of(map: &Map) -> Self {
-        // Measured from one of its own values, a channel with a large mean keeps its variance's digits.
+        // Measured from one of its own values, a channel with a large mean keeps its variance's
+        // digits.
         let (pivot, count) = (map.pixels(0..1), map.form.pixels() as f64);
         let [sums, squares] = deviations(map, pivot);
         let mean = sums.iter().zip(pivot).map(|(sum, pivot)| pivot + (sum / count) as f32);
@@ -161,7 +162,8 @@ impl Step {
         let form = self.x.form;
         let mut gradient = gradient.clone();
         if self.residual.is_some() {
-            // The residual gets the gradient from before the activation, and the rest can start from that.
+            // The residual gets the gradient from before the activation, and the rest can start
+            // from that.
             if self.activation != Activation::Identity {
                 let (ones, zeros) = (vec![1.0; self.scale.len()], vec![0.0; self.scale.len()]);
                 gradient = self.input_gradient(&gradient, [&ones, &zeros, &zeros]);
@@ -231,8 +233,8 @@ impl Inputs<'_> {
     }
 }
 
-/// Implements a kernel as a loop over the vectors of a run, with their indices into it and into a row.
-/// ReLU and the identity get loops of their own, free of the choice of activation.
+/// Implements a kernel as a loop over the vectors of a run, with their indices into it and into a
+/// row. ReLU and the identity get loops of their own, free of the choice of activation.
 macro_rules! pass {
     ($kernel:ident, |$this:ident, $simd:ident, $activation:ident, $at:ident, $column:ident| $body:block) => {
         impl WithSimd for $kernel<'_> {

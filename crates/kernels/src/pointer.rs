@@ -6,9 +6,10 @@ use crate::simd::Vector;
 
 /// A place in a buffer of floats, which threads may share.
 ///
-/// It may be moved outside its buffer, as the corner of a padded window is. To read or write through
-/// it, the buffer must be alive, the values inside it, and no other thread may be writing them; only a
-/// pointer made by [`Ptr::writing`] may write. Builds with debug assertions check the bounds.
+/// It may be moved outside its buffer, as the corner of a padded window is. To read or write
+/// through it, the buffer must be alive, the values inside it, and no other thread may be writing
+/// them; only a pointer made by [`Ptr::writing`] may write. Builds with debug assertions check the
+/// bounds.
 #[derive(Clone, Copy)]
 pub(crate) struct Ptr {
     at: *mut f32,

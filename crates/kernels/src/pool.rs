@@ -10,7 +10,8 @@ use crate::simd::Vector;
 use crate::stencil::{self, Stencil, WeightedSum};
 use crate::window::{Direction, Window};
 
-/// The maximum of each window of `x` (batch, channel, space…). The first of equal maxima gets the gradient.
+/// The maximum of each window of `x` (batch, channel, space…). The first of equal maxima gets the
+/// gradient.
 pub fn max_pool<const D: usize>(x: &Tensor<D>, window: Window) -> Option<Tensor<D>> {
     maximum(&Operand::new(x)?, window).map(Operand::into_tensor)
 }

@@ -8,7 +8,8 @@ use crate::map::{Form, Map};
 use crate::memory::with_scratch;
 use crate::simd::Vector;
 
-/// The positions along one axis of a source that make up a position of the target, with their weights.
+/// The positions along one axis of a source that make up a position of the target, with their
+/// weights.
 type Sources = Vec<(usize, f32)>;
 
 /// How a map is brought to another size. Pixels lie at their centres, as in PyTorch.
@@ -37,7 +38,8 @@ pub fn resize(x: &Tensor<4>, size: [usize; 2], resampling: Resampling) -> Option
     Some(resized.into_tensor())
 }
 
-/// Spreads each run of `factor²` channels of `x` (batch, channel, row, column) over a square of pixels.
+/// Spreads each run of `factor²` channels of `x` (batch, channel, row, column) over a square of
+/// pixels.
 pub fn pixel_shuffle(x: &Tensor<4>, factor: usize) -> Option<Tensor<4>> {
     let x = Operand::new(x).filter(|x| x.shape()[1].is_multiple_of(factor * factor))?;
     let map = x.map(1)?;

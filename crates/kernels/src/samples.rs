@@ -1,4 +1,5 @@
-//! Work on a few samples of a batch at a time, so that their maps stay in cache from layer to layer.
+//! Work on a few samples of a batch at a time, so that their maps stay in cache from layer to
+//! layer.
 
 use std::sync::OnceLock;
 
@@ -9,9 +10,11 @@ use crate::map::Map;
 use crate::simd::InstructionSet;
 use crate::threads::{self, parallel, part};
 
-/// Cuts the batch `x` into `parts`, gives each to `work`, and joins the results. For inference only.
+/// Cuts the batch `x` into `parts`, gives each to `work`, and joins the results. For inference
+/// only.
 ///
-/// Where the parts divide evenly, each thread takes its own, and the kernels that it calls use no others.
+/// Where the parts divide evenly, each thread takes its own, and the kernels that it calls use no
+/// others.
 pub fn by_samples(
     x: &DispatchTensor,
     parts: usize,

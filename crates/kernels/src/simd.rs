@@ -12,7 +12,8 @@ thread_local! {
     static CHOSEN: Cell<InstructionSet> = Cell::new(InstructionSet::of(Arch::new()));
 }
 
-/// A set of vector instructions that this processor has. The kernels use the widest unless told otherwise.
+/// A set of vector instructions that this processor has. The kernels use the widest unless told
+/// otherwise.
 #[derive(Clone, Copy, Debug)]
 pub struct InstructionSet {
     arch: Arch,

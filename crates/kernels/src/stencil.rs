@@ -41,8 +41,8 @@ pub(crate) trait Stencil: Sync {
 /// The map of form `target` that `stencil` makes.
 ///
 /// # Safety
-/// The stencil's pointers must be valid for maps of the forms `source` and `target`, whose pitches are
-/// equal and whole vectors, and `finish` for the target.
+/// The stencil's pointers must be valid for maps of the forms `source` and `target`, whose pitches
+/// are equal and whole vectors, and `finish` for the target.
 pub(crate) unsafe fn apply<T: Stencil>(
     stencil: &T,
     window: &Window,
@@ -96,7 +96,8 @@ impl<T: Stencil> Pixels<'_, T> {
         let (tiles, rest) = rows.as_chunks::<N>();
         for tile in tiles {
             for channel in (0..self.pitch).step_by(S::F32_LANES) {
-                // SAFETY: a walk's taps lie inside the source, and these pixels belong to this task.
+                // SAFETY: a walk's taps lie inside the source, and these pixels belong to this
+                // task.
                 unsafe { self.tile(simd, tile, channel) };
             }
         }

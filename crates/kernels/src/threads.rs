@@ -1,8 +1,8 @@
 //! Parallel loops that are cheap enough for layers of a few microseconds.
 //!
-//! Waking a sleeping thread takes longer than a small layer does. So the calling thread works on its
-//! own loop, and helpers borrowed from rayon's pool watch for the next loop a little while before they
-//! go back. If the pool is busy, the caller does everything itself.
+//! Waking a sleeping thread takes longer than a small layer does. So the calling thread works on
+//! its own loop, and helpers borrowed from rayon's pool watch for the next loop a little while
+//! before they go back. If the pool is busy, the caller does everything itself.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -35,8 +35,8 @@ struct Team {
     seated: AtomicU64,
 }
 
-/// A run of tasks, on a cache line of its own. Each seat starts on its own share, so that it tends to
-/// read what it wrote in the last layer, and then helps with the others.
+/// A run of tasks, on a cache line of its own. Each seat starts on its own share, so that it tends
+/// to read what it wrote in the last layer, and then helps with the others.
 #[repr(align(64))]
 struct Share {
     next: AtomicUsize,
@@ -86,7 +86,8 @@ impl Team {
         loop {
             let seen = self.posted.load(Ordering::Acquire);
             self.visitors.fetch_add(1, Ordering::SeqCst);
-            // SAFETY: a loop is withdrawn before its owner waits for the visitors, so it outlives them.
+            // SAFETY: a loop is withdrawn before its owner waits for the visitors, so it outlives
+            // them.
             if let Some(work) = unsafe { self.current.load(Ordering::SeqCst).as_ref() } {
                 work.work(seat);
             }
@@ -116,7 +117,8 @@ pub(crate) fn count() -> usize {
     if IN_LOOP.get() { 1 } else { rayon::current_num_threads().min(u64::BITS as usize) }
 }
 
-/// Runs `task` for each index below `tasks`. Inside another loop of several tasks it runs them in order.
+/// Runs `task` for each index below `tasks`. Inside another loop of several tasks it runs them in
+/// order.
 pub(crate) fn parallel(tasks: usize, task: &(dyn Fn(usize) + Sync)) {
     let seats = count().min(tasks);
     if seats <= 1 {
@@ -147,20 +149,22 @@ pub(crate) fn part(total: usize, parts: usize, index: usize) -> Range<usize> {
     total * index / parts..total * (index + 1) / parts
 }
 
-/// How many parts of at most `most` items `total` needs, rounded up to keep every thread equally busy.
+/// How many parts of at most `most` items `total` needs, rounded up to keep every thread equally
+/// busy.
 pub(crate) fn even_parts(total: usize, most: usize) -> usize {
     let parts = total.div_ceil(most.max(1));
     if parts > 1 { parts.next_multiple_of(count()).min(total) } else { parts }
 }
 
-/// Into how many partial sums of `len` floats to split a sum over `blocks`. It does not depend on the
-/// threads, so neither does the rounding.
+/// Into how many partial sums of `len` floats to split a sum over `blocks`. It does not depend on
+/// the threads, so neither does the rounding.
 pub(crate) fn sum_parts(len: usize, blocks: usize) -> usize {
     let most = ((1 << 19) / len).clamp(1, 16).min(blocks);
     1 << most.ilog2()
 }
 
-/// The total of some `parts` of `len` floats. `task(part, share, sums)` writes a share of one part's sums.
+/// The total of some `parts` of `len` floats. `task(part, share, sums)` writes a share of one
+/// part's sums.
 pub(crate) fn parallel_sum(
     len: usize,
     [parts, shares]: [usize; 2],

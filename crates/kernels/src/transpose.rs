@@ -29,7 +29,8 @@ impl<'a> Matrix<'a> {
 /// Writes the columns of `from` to the rows of `to`.
 ///
 /// # Safety
-/// Each row of either must be valid for as many values as the other has rows, by the rules of [`Ptr`].
+/// Each row of either must be valid for as many values as the other has rows, by the rules of
+/// [`Ptr`].
 pub(crate) unsafe fn transpose(isa: InstructionSet, from: Matrix<'_>, to: Matrix<'_>) {
     if let [row] = *to.rows
         && from.rows.iter().zip(0..).all(|(&offset, row)| offset == row)

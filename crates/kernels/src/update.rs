@@ -15,8 +15,8 @@ type Stepped<T, const N: usize> = (T, [T; N]);
 
 /// Applies `rule`, from a weight, its gradient and its moments to the new weight and moments.
 ///
-/// The new weights take the memory of the gradient, and the moments keep theirs, unless other tensors
-/// share it. Tensors that the kernels do not serve go to `plain`.
+/// The new weights take the memory of the gradient, and the moments keep theirs, unless other
+/// tensors share it. Tensors that the kernels do not serve go to `plain`.
 pub fn update<const N: usize>(
     weights: Tensor<1>,
     (gradient, moments): (Tensor<1>, [Tensor<1>; N]),

@@ -5,7 +5,8 @@ use std::ops::Range;
 use crate::gemm::{Row, Segment};
 use crate::map::Form;
 
-/// A sliding window, by (depth, row, column). Maps with fewer axes have a depth, then a height, of one.
+/// A sliding window, by (depth, row, column). Maps with fewer axes have a depth, then a height, of
+/// one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Window {
     /// The size of the window.
@@ -228,7 +229,8 @@ impl Classed {
     }
 }
 
-/// The taps of a window that meet the input at the same outputs: a weight's gradient sums over those.
+/// The taps of a window that meet the input at the same outputs: a weight's gradient sums over
+/// those.
 pub(crate) struct TapGroup {
     pub taps: Vec<Tap>,
     reach: [Range<usize>; 3],
@@ -255,7 +257,8 @@ impl TapGroup {
         groups
     }
 
-    /// The runs of output pixels within `lines` that these taps meet, and where they do in the input.
+    /// The runs of output pixels within `lines` that these taps meet, and where they do in the
+    /// input.
     pub fn segments(
         &self,
         window: &Window,

@@ -13,8 +13,9 @@ const KEPT: usize = 2;
 
 /// Keeps a layer's weights in the form that the kernels read. Clones share it.
 ///
-/// It holds on to the tensors that they were made from. Burn copies shared storage before it changes
-/// it, so weights that were stepped or loaded are always another tensor, and an entry is never stale.
+/// It holds on to the tensors that they were made from. Burn copies shared storage before it
+/// changes it, so weights that were stepped or loaded are always another tensor, and an entry is
+/// never stale.
 #[derive(Clone, Default)]
 pub struct PackedWeights(Arc<Mutex<Entries>>);
 

@@ -54,7 +54,8 @@ pub(super) unsafe fn convolve(
 /// Writes the gradient of the weights to `filter`.
 ///
 /// # Safety
-/// The filter must be one that may write, and it and the window must fit the input and the gradient.
+/// The filter must be one that may write, and it and the window must fit the input and the
+/// gradient.
 pub(super) unsafe fn weight_gradient(
     input: &Map,
     gradient: &Map,

@@ -12,7 +12,8 @@ use crate::threads::{self, even_parts, parallel, part};
 use crate::tuning::{CACHE_LEN, LARGE_LEN};
 use crate::window::{Direction, Tap, Walk, Window};
 
-/// The terms of a layer of the weights, which stays in cache while all the rows of a task pass over it.
+/// The terms of a layer of the weights, which stays in cache while all the rows of a task pass over
+/// it.
 const LAYER_DEPTH: usize = 1024;
 
 /// Convolves `source` with the weights `packed` by [`Filter::pack`].
@@ -75,7 +76,8 @@ pub(super) unsafe fn convolve(
                     };
                     for class in (0..classes.len()).filter(|&class| !rows(class).is_empty()) {
                         product.segments = &segments[class];
-                        // SAFETY: a walk's taps lie inside the source; tasks differ in their pixels or panels.
+                        // SAFETY: a walk's taps lie inside the source; tasks differ in their pixels
+                        // or panels.
                         product.upcoming = unsafe { product.run(target.isa, rows(class)) };
                     }
                 }

@@ -12,7 +12,8 @@ use crate::window::{TapGroup, Window};
 /// Writes the gradient of the weights to `filter`.
 ///
 /// # Safety
-/// The filter must be one that may write, and it and the window must fit the input and the gradient.
+/// The filter must be one that may write, and it and the window must fit the input and the
+/// gradient.
 pub(super) unsafe fn weight_gradient(
     input: &Map,
     gradient: &Map,
@@ -52,7 +53,8 @@ pub(super) unsafe fn weight_gradient(
                     accumulate: index > 0,
                     ..Product::new(left, right, to.pitch, &segments, output, panel.span)
                 };
-                // SAFETY: a group's taps lie inside the input; tasks differ in their part or their cells.
+                // SAFETY: a group's taps lie inside the input; tasks differ in their part or their
+                // cells.
                 unsafe { product.run(to.isa, rows) };
             }
         }

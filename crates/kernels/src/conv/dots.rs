@@ -1,5 +1,5 @@
-//! A dense layer with few outputs on one sample, whose sums would not fill the registers of a matrix
-//! product: a dot product with each row of the weights.
+//! A dense layer with few outputs on one sample, whose sums would not fill the registers of a
+//! matrix product: a dot product with each row of the weights.
 
 use pulp::{Simd, WithSimd};
 

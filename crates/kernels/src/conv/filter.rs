@@ -107,12 +107,14 @@ impl Filter {
         }
     }
 
-    /// The floats that all panels take with this many `points` (taps, or their transform) for each weight.
+    /// The floats that all panels take with this many `points` (taps, or their transform) for each
+    /// weight.
     pub fn packed_len(&self, points: usize) -> usize {
         self.groups * self.isa.padded(self.outputs) * points * self.inputs
     }
 
-    /// Runs `task` in parallel on each panel and run of inputs, which are short enough for the first cache.
+    /// Runs `task` in parallel on each panel and run of inputs, which are short enough for the
+    /// first cache.
     pub fn for_each_piece(&self, task: &(dyn Fn(&Panel, Range<usize>) + Sync)) {
         let panels = self.panels();
         let pieces = (self.inputs * self.taps * panels[0].span).div_ceil(1 << 13).min(self.inputs);
@@ -133,12 +135,14 @@ impl Filter {
         packed
     }
 
-    /// Where `input` starts for the first of the `points` of `panel`, in memory laid out as by [`Filter::pack`].
+    /// Where `input` starts for the first of the `points` of `panel`, in memory laid out as by
+    /// [`Filter::pack`].
     pub fn place(&self, packed: Ptr, points: usize, panel: &Panel, input: usize) -> Ptr {
         packed.add(panel.before * points * self.inputs + input * panel.span)
     }
 
-    /// Copies some `inputs` of `panel` to `packed` as (tap, input, output), with zeros after the last output.
+    /// Copies some `inputs` of `panel` to `packed` as (tap, input, output), with zeros after the
+    /// last output.
     ///
     /// # Safety
     /// `packed` must be valid for that, with `tap_step` floats between taps.
@@ -172,7 +176,8 @@ impl Filter {
         });
     }
 
-    /// Shows a piece of the weights and of their packed form as matrices that are each other's transposes.
+    /// Shows a piece of the weights and of their packed form as matrices that are each other's
+    /// transposes.
     fn for_each_matrix(
         &self,
         panel: &Panel,

@@ -51,7 +51,8 @@ pub fn convolve<const D: usize>(
     layer.apply(Operand::new(x)?, 1, epilogue.stages()?).map(Output::into_tensor)
 }
 
-/// Multiplies the last axis of `x` by the transposed weights (output, input), and applies the epilogue.
+/// Multiplies the last axis of `x` by the transposed weights (output, input), and applies the
+/// epilogue.
 pub fn dense<const D: usize>(
     x: &Tensor<D>,
     weights: &Weights<'_, 2>,
@@ -128,7 +129,8 @@ impl<'a> Layer<'a> {
         Some(stages.apply(sums, form))
     }
 
-    /// The weights with the bias and the fixed `stages` folded in: from the cache, unless they learn.
+    /// The weights with the bias and the fixed `stages` folded in: from the cache, unless they
+    /// learn.
     fn pack(&self, problem: &Problem, stages: &Stages) -> Arc<Packed> {
         let pack = |method| {
             let mut affine = Affine::new(&problem.output, self.bias.as_ref());

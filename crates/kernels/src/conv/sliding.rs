@@ -101,7 +101,8 @@ impl<const TAPS: usize, const STRIDE: usize> Slide<'_, TAPS, STRIDE> {
             let above = window.padding[1];
             let end = window.kernel[1].min((height + above).saturating_sub(top));
             for channel in (0..pitch).step_by(S::F32_LANES) {
-                // SAFETY: only taps inside the source are read, and these lines belong to this task.
+                // SAFETY: only taps inside the source are read, and these lines belong to this
+                // task.
                 unsafe {
                     let mut sums =
                         [finish.map_or(zero, |finish| finish.shift.add(channel).load(simd)); N];

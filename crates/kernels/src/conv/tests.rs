@@ -83,8 +83,12 @@ proptest! {
     })]
 
     #[test]
-    fn every_plan_gives_the_direct_sum(axes in uniform3(axis()), channels in [1..3_usize, 5..20, 1..20]) {
-        let [kernel, stride, padding, size] = [0, 1, 2, 3].map(|field| axes.map(|axis| axis[field]));
+    fn every_plan_gives_the_direct_sum(
+        axes in uniform3(axis()),
+        channels in [1..3_usize, 5..20, 1..20]
+    ) {
+        let [kernel, stride, padding, size] =
+            [0, 1, 2, 3].map(|field| axes.map(|axis| axis[field]));
         prop_assume!(kernel != [1; 3]);
         for set in InstructionSet::available() {
             set.scope(|| assert_plans_agree(size, Window { kernel, stride, padding }, channels));

@@ -33,7 +33,8 @@ pub(crate) unsafe fn convolve(
     // Results are transformed back while they are in cache: as soon as they fill whole vectors.
     let spans: Vec<_> =
         panels.chunk_by(|_, next| !next.column.is_multiple_of(form.isa.lanes)).collect();
-    // Each block reads all the weights, so the larger they are, the more tiles must share that cost.
+    // Each block reads all the weights, so the larger they are, the more tiles must share that
+    // cost.
     let fewest = if packed.len() > 8 * CACHE_LEN { 48 } else { 24 };
     let tile_len = plan.points() * (input.form.pitch + panels[0].span);
     let most = (CACHE_LEN / tile_len).clamp(fewest, 96);
@@ -69,7 +70,8 @@ pub(crate) unsafe fn convolve(
     })
 }
 
-/// The blocks of at most `most` tiles, and the shares of the `spans`, that keep the threads busiest.
+/// The blocks of at most `most` tiles, and the shares of the `spans`, that keep the threads
+/// busiest.
 ///
 /// More blocks read the weights more often, and more shares transform the input more often.
 fn split(tiles: usize, most: usize, spans: usize, filter: &Filter) -> [usize; 2] {
@@ -77,7 +79,8 @@ fn split(tiles: usize, most: usize, spans: usize, filter: &Filter) -> [usize; 2]
     let blocks = |shares: usize| {
         (tiles.div_ceil(most) * shares).next_multiple_of(threads).div_ceil(shares).min(tiles)
     };
-    // In the time of one output channel of one tile. Reading the weights takes as long as some tiles.
+    // In the time of one output channel of one tile. Reading the weights takes as long as some
+    // tiles.
     let time = |&shares: &usize| {
         let rows = tiles.div_ceil(blocks(shares));
         let outputs = spans.div_ceil(shares) * filter.outputs * filter.groups / spans;

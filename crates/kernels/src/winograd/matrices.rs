@@ -54,8 +54,8 @@ pub(super) struct Matrices {
 }
 
 impl Matrices {
-    /// For tiles of `outputs` and a kernel of `taps`. If `whole`, the tile is the entire axis, between
-    /// two zeros of padding.
+    /// For tiles of `outputs` and a kernel of `taps`. If `whole`, the tile is the entire axis,
+    /// between two zeros of padding.
     pub const fn new(outputs: usize, taps: usize, stride: usize, whole: bool) -> Self {
         let span = (outputs - 1) * stride + taps;
         let mut all = Self {
@@ -96,7 +96,8 @@ impl Matrices {
             count!(point in 0, points => self.push([&unit(point), &unit(point % taps), &unit(point % outputs)], phase, stride));
             return;
         }
-        // Points in pairs of opposite sign give rows that share their work; the last point is infinity.
+        // Points in pairs of opposite sign give rows that share their work; the last point is
+        // infinity.
         let finite: &[f64] = match points - 1 {
             2 => &[0.0, 1.0],
             3 => &[1.0, -1.0, 0.0],
@@ -130,7 +131,8 @@ const fn powers(base: f64, count: usize, first: f64) -> [f64; MAX] {
     row
 }
 
-/// The coefficients, from the constant up, of the monic polynomial with all `roots` but the `skipped`.
+/// The coefficients, from the constant up, of the monic polynomial with all `roots` but the
+/// `skipped`.
 const fn with_roots(roots: &[f64], skipped: usize) -> [f64; MAX] {
     let mut product = unit(0);
     count!(root in 0, roots.len() => if root != skipped {
@@ -141,7 +143,8 @@ const fn with_roots(roots: &[f64], skipped: usize) -> [f64; MAX] {
     product
 }
 
-/// A matrix as a sparser one between butterflies, which turn neighbours `(a, b)` into `(a + b, a − b)`.
+/// A matrix as a sparser one between butterflies, which turn neighbours `(a, b)` into `(a + b, a −
+/// b)`.
 #[derive(Clone, Copy)]
 pub(super) struct Program {
     /// The inputs that form a butterfly with the next.
@@ -173,7 +176,8 @@ impl Program {
         Self { before: self.after, matrix, after: self.before }
     }
 
-    /// The column with which the sum of `row` starts: one that needs no multiplication, if there is one.
+    /// The column with which the sum of `row` starts: one that needs no multiplication, if there is
+    /// one.
     pub const fn lead(&self, row: usize) -> usize {
         let (values, mut lead) = (self.matrix.values[row], 0);
         count!(column in 0, MAX => if values[column] == 1.0 || values[lead] == 0.0 { lead = column });

@@ -1,7 +1,7 @@
 //! Convolution with fewer multiplications, by Toom–Cook's (Winograd's) transforms.
 //!
-//! Tiles of the input and the kernels are transformed to points, an axis at a time. At each point the
-//! layer is a plain matrix product over channels, and the results are transformed back.
+//! Tiles of the input and the kernels are transformed to points, an axis at a time. At each point
+//! the layer is a plain matrix product over channels, and the results are transformed back.
 
 mod forward;
 mod gradient;

@@ -21,7 +21,8 @@ pub(crate) enum Reuse {
 pub(crate) struct Plan([usize; 3]);
 
 impl Plan {
-    /// The fastest plan, if any beats the direct sum. It depends on the shapes alone, not on the threads.
+    /// The fastest plan, if any beats the direct sum. It depends on the shapes alone, not on the
+    /// threads.
     pub fn choose(
         filter: &Filter,
         window: &Window,
@@ -36,7 +37,8 @@ impl Plan {
         (cycles < model.direct()).then_some(plan)
     }
 
-    /// Every plan for this window and input that rounds no worse than F(6×6, 3×3), which is good to about 1e-5.
+    /// Every plan for this window and input that rounds no worse than F(6×6, 3×3), which is good to
+    /// about 1e-5.
     pub fn all(window: &Window, input: &Form) -> impl Iterator<Item = Self> {
         let of_axis = move |axis: usize| {
             let (taps, padding) = (window.kernel[axis], window.padding[axis]);
@@ -102,8 +104,8 @@ impl Model<'_> {
         self.products(rows, rows, plan.points()) + transforms + 200.0 * starts as f64
     }
 
-    /// The time for `rows` products with one of `points` matrices of weights, which come from memory,
-    /// and for storing this many rows of `sums`.
+    /// The time for `rows` products with one of `points` matrices of weights, which come from
+    /// memory, and for storing this many rows of `sums`.
     fn products(&self, rows: usize, sums: usize, points: usize) -> f64 {
         let (filter, lanes) = (self.filter, self.filter.isa.lanes);
         // With a single vector of outputs, each multiply-add waits for a load of its own.

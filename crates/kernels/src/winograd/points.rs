@@ -1,7 +1,7 @@
 //! Blocks of transformed tiles, and their way from and to a map.
 //!
-//! A run of tiles is transformed across its strip first and along it second, or the reverse, so that
-//! neighbours share the work on the columns where they overlap.
+//! A run of tiles is transformed across its strip first and along it second, or the reverse, so
+//! that neighbours share the work on the columns where they overlap.
 
 use std::ops::Range;
 
@@ -29,8 +29,8 @@ pub(super) struct Points {
 impl Points {
     /// Lends `work` room for `tiles` of `channels`.
     pub fn with(plan: &Plan, tiles: Range<usize>, channels: usize, work: impl FnOnce(&Self)) {
-        // An odd number of cache lines between points spreads them over the cache's sets, and leaves
-        // room for a vector that reaches past the last channel.
+        // An odd number of cache lines between points spreads them over the cache's sets, and
+        // leaves room for a vector that reaches past the last channel.
         let point_step = (tiles.len() * channels + LINE).next_multiple_of(LINE) | LINE;
         with_scratch(plan.points() * point_step, |scratch| {
             let start = Ptr::writing(scratch);
@@ -211,7 +211,8 @@ impl Run<'_> {
         start.add((self.tiles.start - tiles.start) * tile_step + channel)
     }
 
-    /// The run when it is transformed across its strip: the block itself, if that is all there is to do.
+    /// The run when it is transformed across its strip: the block itself, if that is all there is
+    /// to do.
     fn strip(&self, channel: usize) -> Grid {
         if self.has_column_taps() {
             return self.strip.clone();

@@ -1,8 +1,8 @@
 //! How tiles lie on a map.
 //!
-//! A strip is as deep and as high as a tile, and as wide as the map. Tiles follow each other along a
-//! line, which is one strip, or all the strips of a sample end to end with only their padding between.
-//! A narrow map then wastes less on tiles that reach past its edge.
+//! A strip is as deep and as high as a tile, and as wide as the map. Tiles follow each other along
+//! a line, which is one strip, or all the strips of a sample end to end with only their padding
+//! between. A narrow map then wastes less on tiles that reach past its edge.
 
 use std::ops::Range;
 

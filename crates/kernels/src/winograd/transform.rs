@@ -38,8 +38,8 @@ pub(super) struct Transform {
 }
 
 impl Transform {
-    /// Transforms `len` channels, whole vectors, along one `axis`. Along the other two it takes what
-    /// is present in `from`.
+    /// Transforms `len` channels, whole vectors, along one `axis`. Along the other two it takes
+    /// what is present in `from`.
     ///
     /// # Safety
     /// That must be valid in both grids, by the rules of [`Ptr`], and `finish` for `to`.

@@ -172,7 +172,9 @@ proptest! {
     #![proptest_config(cases(48))]
 
     #[test]
-    fn any_convolution(case in case([1..4, 1..20, 1..40], [1..5, 1..9, 1..14], any_window(), &SMOOTH)) {
+    fn any_convolution(
+        case in case([1..4, 1..20, 1..40], [1..5, 1..9, 1..14], any_window(), &SMOOTH)
+    ) {
         assert_agree(|inputs, fast| case.compute(inputs, fast));
     }
 
@@ -187,28 +189,41 @@ proptest! {
     }
 
     #[test]
-    fn usual_depthwise(case in case([2..70, 1..2, 1..2], [1..3, 1..12, 1..26], square_window(), &SMOOTH)) {
+    fn usual_depthwise(
+        case in case([2..70, 1..2, 1..2], [1..3, 1..12, 1..26], square_window(), &SMOOTH)
+    ) {
         assert_agree(|inputs, fast| case.compute(inputs, fast));
     }
 
     #[test]
-    fn one_long_row(case in case([1..2, 256..3000, 1..33], [1..2, 1..2, 1..2], Just(Window::new([1], [1], [0])), &SMOOTH)) {
+    fn one_long_row(
+        case in case([1..2, 256..3000, 1..33], [1..2, 1..2, 1..2], Just(Window::new([1], [1], [0])), &SMOOTH)
+    ) {
         assert_agree(|inputs, fast| Case { batch: 1, ..case }.compute(inputs, fast));
     }
 
     #[test]
-    fn fused_clamps(case in case([1..3, 1..40, 1..40], [1..6, 1..14, 1..14], usual_window(), &CLAMPS)) {
+    fn fused_clamps(
+        case in case([1..3, 1..40, 1..40], [1..6, 1..14, 1..14], usual_window(), &CLAMPS)
+    ) {
         assert_agree_on(&Device::flex(), |inputs, fast| case.compute(inputs, fast));
     }
 
     #[test]
-    fn dense_layers([batch, rows, fan_in, fan_out] in [1..4_usize, 1..40, 1..1400, 1..150], parts in parts(&SMOOTH)) {
+    fn dense_layers(
+        [batch, rows, fan_in, fan_out] in [1..4_usize, 1..40, 1..1400, 1..150],
+        parts in parts(&SMOOTH)
+    ) {
         assert_agree(|inputs, fast| {
             let x = inputs.learned([batch, rows, fan_in]);
-            let (weight, bias) = (inputs.learned([fan_out, fan_in]) * 0.1, Some(inputs.learned([fan_out])));
-            let epilogue = Parts { norm: None, ..parts }.epilogue(inputs, [batch, rows, fan_out], 2);
+            let (weight, bias) =
+                (inputs.learned([fan_out, fan_in]) * 0.1, Some(inputs.learned([fan_out])));
+            let epilogue =
+                Parts { norm: None, ..parts }.epilogue(inputs, [batch, rows, fan_out], 2);
             if fast {
-                dense(&x, &Weights { weight, bias, packed: &PackedWeights::default() }, &epilogue).unwrap().tensor
+                dense(&x, &Weights { weight, bias, packed: &PackedWeights::default() }, &epilogue)
+                    .unwrap()
+                    .tensor
             } else {
                 plain(module::linear(x, weight.transpose(), bias), epilogue, 2)
             }
@@ -216,7 +231,10 @@ proptest! {
     }
 
     #[test]
-    fn epilogues_alone(shape in [1..5_usize, 1..80, 1..30, 1..30], parts in prop_oneof![parts(&SMOOTH), parts(&CLAMPS)]) {
+    fn epilogues_alone(
+        shape in [1..5_usize, 1..80, 1..30, 1..30],
+        parts in prop_oneof![parts(&SMOOTH), parts(&CLAMPS)]
+    ) {
         assert_agree(|inputs, fast| {
             let (x, epilogue) = (inputs.learned(shape) * 8.0, parts.epilogue(inputs, shape, 1));
             if fast { epilogue.apply(&x).unwrap().tensor } else { plain(x, epilogue, 1) }
@@ -228,12 +246,16 @@ proptest! {
     #![proptest_config(cases(16))]
 
     #[test]
-    fn wide_convolutions(case in case([1..3, 20..70, 20..90], [1..8, 1..24, 1..16], usual_window(), &SMOOTH)) {
+    fn wide_convolutions(
+        case in case([1..3, 20..70, 20..90], [1..8, 1..24, 1..16], usual_window(), &SMOOTH)
+    ) {
         assert_agree(|inputs, fast| case.compute(inputs, fast));
     }
 
     #[test]
-    fn deep_convolutions_of_tiny_maps(case in case([1..2, 120..200, 70..150], [1..3, 1..5, 1..5], usual_window(), &SMOOTH)) {
+    fn deep_convolutions_of_tiny_maps(
+        case in case([1..2, 120..200, 70..150], [1..3, 1..5, 1..5], usual_window(), &SMOOTH)
+    ) {
         assert_agree(|inputs, fast| Case { batch: 5 * case.batch, ..case }.compute(inputs, fast));
     }
 }

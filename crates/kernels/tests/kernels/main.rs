@@ -1,4 +1,5 @@
-//! Every kernel and gradient against Burn's plain operations, on each instruction set of this machine.
+//! Every kernel and gradient against Burn's plain operations, on each instruction set of this
+//! machine.
 
 mod check;
 mod conv;

@@ -16,16 +16,35 @@ proptest! {
     #![proptest_config(cases(24))]
 
     #[test]
-    fn pooling(shape in shape(), kernel in uniform2(1..5_usize), stride in uniform2(1..4_usize), padded: bool) {
+    fn pooling(
+        shape in shape(),
+        kernel in uniform2(1..5_usize),
+        stride in uniform2(1..4_usize),
+        padded: bool
+    ) {
         let padding = kernel.map(|size| size / 2 * usize::from(padded));
         let window = Window::new(kernel, stride, padding);
         assert_agree(|inputs, fast| {
-            let (x, options) = (inputs.learned(shape), MaxPoolOptions::new(kernel).with_stride(stride).with_padding(padding));
-            if fast { kernels::max_pool(&x, window).unwrap() } else { module::max_pool2d(x, options) }
+            let (x, options) = (
+                inputs.learned(shape),
+                MaxPoolOptions::new(kernel).with_stride(stride).with_padding(padding),
+            );
+            if fast {
+                kernels::max_pool(&x, window).unwrap()
+            } else {
+                module::max_pool2d(x, options)
+            }
         });
         assert_agree(|inputs, fast| {
-            let (x, options) = (inputs.learned(shape), AvgPoolOptions::new(kernel).with_stride(stride).with_padding(padding));
-            if fast { kernels::avg_pool(&x, window).unwrap() } else { module::avg_pool2d(x, options.with_count_include_pad(true)) }
+            let (x, options) = (
+                inputs.learned(shape),
+                AvgPoolOptions::new(kernel).with_stride(stride).with_padding(padding),
+            );
+            if fast {
+                kernels::avg_pool(&x, window).unwrap()
+            } else {
+                module::avg_pool2d(x, options.with_count_include_pad(true))
+            }
         });
     }
 
@@ -42,9 +61,15 @@ proptest! {
     }
 
     #[test]
-    fn concatenation([batch, _, rows, columns] in shape(), channels in prop::collection::vec(1..40_usize, 1..5)) {
+    fn concatenation(
+        [batch, _, rows, columns] in shape(),
+        channels in prop::collection::vec(1..40_usize, 1..5)
+    ) {
         assert_agree(|inputs, fast| {
-            let maps: Vec<_> = channels.iter().map(|&channels| inputs.learned([batch, channels, rows, columns])).collect();
+            let maps: Vec<_> = channels
+                .iter()
+                .map(|&channels| inputs.learned([batch, channels, rows, columns]))
+                .collect();
             if fast { kernels::concat_channels(&maps).unwrap() } else { Tensor::cat(maps, 1) }
         });
     }
@@ -78,7 +103,11 @@ proptest! {
     }
 
     #[test]
-    fn a_batch_in_parts([_, channels, rows, columns] in shape(), parts in 1..20_usize, more in 0..9_usize) {
+    fn a_batch_in_parts(
+        [_, channels, rows, columns] in shape(),
+        parts in 1..20_usize,
+        more in 0..9_usize
+    ) {
         assert_agree_on(&Device::flex(), |inputs, fast| {
             let x = inputs.fixed([parts + more, channels, rows, columns]);
             if !fast {
@@ -86,7 +115,8 @@ proptest! {
             }
             let window = Window::new([2, 1], [2, 1], [0, 0]);
             let pool = |x| kernels::max_pool::<4>(&Tensor::from_dispatch(x), window).unwrap();
-            let joined = kernels::by_samples(&x.into_dispatch(), parts, &|x| pool(x).into_dispatch());
+            let joined =
+                kernels::by_samples(&x.into_dispatch(), parts, &|x| pool(x).into_dispatch());
             Tensor::from_dispatch(joined.unwrap())
         });
     }
@@ -99,7 +129,8 @@ proptest! {
             let moment = if flipped { moment.flip([0]) } else { moment };
             let (new, [next]) = if fast {
                 let state = (gradient.clone(), [moment.clone()]);
-                let rule = |weight, gradient, [moment]: [f32; 1]| (weight - moment, [moment * gradient]);
+                let rule =
+                    |weight, gradient, [moment]: [f32; 1]| (weight - moment, [moment * gradient]);
                 kernels::update(weights.clone(), state, rule, |_, _, _| panic!("not served"))
             } else {
                 (weights.clone() - moment.clone(), [moment.clone() * gradient.clone()])
@@ -115,7 +146,9 @@ proptest! {
             if fast {
                 return kernels::pixel_shuffle(&x, factor).unwrap();
             }
-            let squares = x.reshape([batch, channels, factor, factor, rows, columns]).permute([0, 1, 4, 2, 5, 3]);
+            let squares = x
+                .reshape([batch, channels, factor, factor, rows, columns])
+                .permute([0, 1, 4, 2, 5, 3]);
             squares.reshape([batch, channels, rows * factor, columns * factor])
         });
     }
@@ -129,9 +162,13 @@ proptest! {
             }
             let sums = (0..shape[1]).map(|channel| {
                 let first = channel.saturating_sub(reach);
-                x.clone().narrow(1, first, shape[1].min(channel + reach + 1) - first).square().sum_dim(1)
+                x.clone()
+                    .narrow(1, first, shape[1].min(channel + reach + 1) - first)
+                    .square()
+                    .sum_dim(1)
             });
-            x.clone() / (Tensor::cat(sums.collect(), 1) * (3.0 / size as f32) + 2.0).powf_scalar(0.75)
+            x.clone()
+                / (Tensor::cat(sums.collect(), 1) * (3.0 / size as f32) + 2.0).powf_scalar(0.75)
         });
     }
 
@@ -140,12 +177,18 @@ proptest! {
         assert_agree_on(&Device::flex(), |inputs, fast| {
             let x = inputs.fixed([batch, tokens, 16 * vectors]) + 5.0;
             let (weight, bias) = (inputs.fixed([16 * vectors]), inputs.fixed([16 * vectors]));
-            if fast { kernels::layer_norm(&x, &weight, &bias, 0.01).unwrap() } else { module::layer_norm(x, weight, Some(bias), 0.01) }
+            if fast {
+                kernels::layer_norm(&x, &weight, &bias, 0.01).unwrap()
+            } else {
+                module::layer_norm(x, weight, Some(bias), 0.01)
+            }
         });
     }
 
     #[test]
-    fn attention([batch, queries, keys, heads, vectors] in [1..3_usize, 1..220, 1..150, 1..4, 1..6]) {
+    fn attention(
+        [batch, queries, keys, heads, vectors] in [1..3_usize, 1..220, 1..150, 1..4, 1..6]
+    ) {
         assert_agree_on(&Device::flex(), |inputs, fast| {
             let width = heads * 16 * vectors;
             let query = inputs.fixed([batch, width, queries]).swap_dims(1, 2) * 10.0;
@@ -154,8 +197,12 @@ proptest! {
             if fast {
                 return kernels::attention(&query, &key, &value, heads).unwrap();
             }
-            let [query, key, value] = [query, key, value].map(|x| x.reshape([batch as i64, -1, heads as i64, 16 * vectors as i64]).swap_dims(1, 2));
-            module::attention_fallback(query, key, value, None, None, Default::default()).swap_dims(1, 2).reshape([batch, queries, width])
+            let [query, key, value] = [query, key, value].map(|x| {
+                x.reshape([batch as i64, -1, heads as i64, 16 * vectors as i64]).swap_dims(1, 2)
+            });
+            module::attention_fallback(query, key, value, None, None, Default::default())
+                .swap_dims(1, 2)
+                .reshape([batch, queries, width])
         });
     }
 }

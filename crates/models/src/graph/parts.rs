@@ -1,7 +1,8 @@
 //! How a batch goes through a network on the CPU.
 //!
-//! Early layers have large maps and few weights, so they are fastest on a few samples at a time, which
-//! stay in cache. Late layers have the reverse, and are fastest if the whole batch shares each weight.
+//! Early layers have large maps and few weights, so they are fastest on a few samples at a time,
+//! which stay in cache. Late layers have the reverse, and are fastest if the whole batch shares
+//! each weight.
 
 use super::{Graph, Op, Value};
 

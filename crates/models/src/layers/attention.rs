@@ -4,7 +4,8 @@ use burn::tensor::{Tensor, activation};
 
 use super::in_full_precision;
 
-/// Scaled dot-product attention of `query` (batch, n, width) over `key` and `value` (batch, m, width).
+/// Scaled dot-product attention of `query` (batch, n, width) over `key` and `value` (batch, m,
+/// width).
 ///
 /// The `heads` lie side by side in the width, in the inputs and in the result (batch, n, width).
 pub fn attention(query: Tensor<3>, key: Tensor<3>, value: Tensor<3>, heads: usize) -> Tensor<3> {

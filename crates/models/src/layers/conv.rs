@@ -99,7 +99,8 @@ impl<const N: usize> ConvConfig<N> {
     }
 }
 
-/// Convolution, optional batch normalisation, optional residual, and activation, on tensors of rank `D`.
+/// Convolution, optional batch normalisation, optional residual, and activation, on tensors of rank
+/// `D`.
 #[derive(Module, Debug)]
 pub struct ConvBlock<const D: usize> {
     /// The kernels: (output, input of its group, space…).

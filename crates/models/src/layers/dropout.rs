@@ -9,8 +9,9 @@ use super::Init;
 
 /// Zeroes a random share of its input in training, and scales the rest to keep the mean.
 ///
-/// On the CPU the mask is drawn from the layer's seed and a checksum of the batch. The layer thus has
-/// no state, and a run gives the same result on any thread and after it resumes from a checkpoint.
+/// On the CPU the mask is drawn from the layer's seed and a checksum of the batch. The layer thus
+/// has no state, and a run gives the same result on any thread and after it resumes from a
+/// checkpoint.
 #[derive(Module, Debug)]
 pub struct Dropout {
     probability: f64,

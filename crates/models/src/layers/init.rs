@@ -8,8 +8,8 @@ use rand_distr::StandardNormal;
 
 /// Makes the parameters of a network from one seed.
 ///
-/// Each parameter gets a generator of its own and draws its values when first used, so they depend on
-/// neither the device nor other threads, and cost nothing if weights are loaded over them.
+/// Each parameter gets a generator of its own and draws its values when first used, so they depend
+/// on neither the device nor other threads, and cost nothing if weights are loaded over them.
 #[derive(Debug)]
 pub struct Init {
     seeds: ChaCha8Rng,

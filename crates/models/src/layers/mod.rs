@@ -1,15 +1,15 @@
 //! The layers from which every network is built.
 //!
-//! Tensors have PyTorch's logical shapes: feature maps are (batch, channel, space…) with one to three
-//! spatial axes, so their rank `D` is 3 to 5, and tokens are (batch, token, width). Parameters have
-//! PyTorch's layouts too.
+//! Tensors have PyTorch's logical shapes: feature maps are (batch, channel, space…) with one to
+//! three spatial axes, so their rank `D` is 3 to 5, and tokens are (batch, token, width).
+//! Parameters have PyTorch's layouts too.
 //!
-//! On the CPU the layers run `bactolens-kernels`, and elsewhere Burn's own operations. Those compute in
-//! the input's type, so half precision needs only a cast of the input; parameters stay 32-bit floats, and
-//! so do normalisation and softmax.
+//! On the CPU the layers run `bactolens-kernels`, and elsewhere Burn's own operations. Those
+//! compute in the input's type, so half precision needs only a cast of the input; parameters stay
+//! 32-bit floats, and so do normalisation and softmax.
 //!
-//! Like Burn's own operations, a layer panics when a tensor's shape does not fit it: that is a fault
-//! in the network's definition, and inputs are checked before they reach a network.
+//! Like Burn's own operations, a layer panics when a tensor's shape does not fit it: that is a
+//! fault in the network's definition, and inputs are checked before they reach a network.
 
 mod attention;
 mod conv;

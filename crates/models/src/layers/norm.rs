@@ -39,7 +39,8 @@ impl BatchNorm {
         }
     }
 
-    /// Normalises `x` (batch, channel, …) by its own statistics in training, else by the running ones.
+    /// Normalises `x` (batch, channel, …) by its own statistics in training, else by the running
+    /// ones.
     pub fn forward<const D: usize>(&self, x: Tensor<D>) -> Tensor<D> {
         Tail::new(&x, Some(self), None, None, Activation::Identity).alone(x)
     }
