@@ -116,8 +116,14 @@ impl Envi {
 
     fn gather(&self, row: usize, band: usize, cols: impl Iterator<Item = usize>, to: &mut [f32]) {
         with_data_type!(self.header.data_type, T => {
-            let pairs = to.iter_mut().zip(self.samples::<T>(row, band, cols));
-            pairs.for_each(|(value, sample)| *value = sample as f32);
+            let (bytes, step) = self.line::<T>(row, band);
+            let (samples, _) = bytes.as_chunks();
+            let pairs = to.iter_mut().zip(cols.map(|col| samples[col * step]));
+            if self.header.big_endian {
+                pairs.for_each(|(value, bytes)| *value = T::from_be_bytes(bytes) as f32);
+            } else {
+                pairs.for_each(|(value, bytes)| *value = T::from_le_bytes(bytes) as f32);
+            }
         });
     }
 

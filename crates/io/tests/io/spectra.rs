@@ -25,6 +25,7 @@ fn every_layout_gives_the_same_spectra() {
             &plain,
         ),
         ("\"class\" \"batch\" 430.5 520\na rod 1 0.25 2\nb coccus 2 3 4\nc rod 2 5 6", &plain),
+        ("rod_1,coccus_2,rod_2,nm,remark\n0.25,3,5,430.5,noisy\n2,4,6,520,", &split),
         (",430.5,520,\nrod_1,0.25,2,x\ncoccus_2,3,4,y\nrod_2,5,6,z", &split),
         ("Wavelength (nm)\trod_1\tcoccus_2\trod_2\n430.5\t0.25\t3\t5\n520\t2\t4\t6", &split),
         (
@@ -64,6 +65,7 @@ fn what_is_unclear_is_refused_with_its_place_and_the_fix() {
     assert_fails(read("label,400,500\na,1,2\nb,,2", &plain), &["line 3", "column 400", "missing"]);
     assert_fails(read("nm,a,b\n400,1,2\n500,n.d.,2", &plain), &["line 3", "column a", "\"n.d.\""]);
     assert_fails(read("label;400;500\na;1,234;2\nb;1;2", &plain), &["line 2", "thousands"]);
+    assert_fails(read("label,4OO,500,600\na,0.5,1,2", &plain), &["column 2", "\"4OO\""]);
     assert_fails(read("label,400,400.0\na,1,2", &plain), &["two bands lie at 400"]);
     assert_fails(read("a,0.3,0.5,0.4\nb,0.1,0.2,0.3", &plain), &["values, not headings"]);
     let two = "species,class_label,400,500\nrod,live,1,2\n,dead,3,4";

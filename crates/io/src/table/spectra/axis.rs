@@ -44,6 +44,16 @@ pub(super) fn features(
     let axis =
         on_axis(grid, &columns).filter(|axis| chosen.is_none() || axis.len() == columns.len());
     if let Some(mut axis) = axis {
+        if let Some(&column) = columns.iter().find(|&&column| is_lost_band(grid, &axis, column)) {
+            fail!(
+                Damaged,
+                "{} {} holds numbers among the bands, but {:?} is no position on their axis; mend \
+                 it, or name the bands with --features",
+                if grid.turned { "row" } else { "column" },
+                column + 1,
+                grid.header[column]
+            );
+        }
         axis.sort_by(|a, b| a.0.total_cmp(&b.0));
         if let Some(pair) = axis.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             fail!(Ambiguous, "two bands lie at {}; each must have its own position", pair[0].0);
@@ -62,7 +72,11 @@ pub(super) fn features(
         });
     }
     if columns.is_empty() {
-        fail!(Missing, "no column holds numbers to take as features; name them with --features");
+        fail!(
+            Missing,
+            "no column holds numbers to take as features; name them with --features, or for a \
+             list of files, head its columns path and label"
+        );
     }
     let names: Vec<String> = columns.iter().map(|&column| names[column].clone()).collect();
     let mut seen = std::collections::HashSet::new();
@@ -76,6 +90,22 @@ pub(super) fn features(
 pub(super) fn is_numeric(grid: &Grid, column: usize) -> bool {
     let cells = grid.column(column).filter(|cell| !cell.is_empty());
     2 * cells.clone().filter_map(parse_number).count() > cells.count()
+}
+
+/// Whether a column that is not on the axis looks like a band whose heading was mistyped.
+fn is_lost_band(grid: &Grid, axis: &[(f64, usize)], column: usize) -> bool {
+    let (first, last, heading) = (axis[0].1, axis[axis.len() - 1].1, &grid.header[column]);
+    let is_near = (first..=last + 2).contains(&(column + 1));
+    if !is_near || axis.binary_search_by_key(&column, |band| band.1).is_ok() {
+        return false;
+    }
+    let is_broken = heading.contains(|letter: char| letter.is_numeric() || letter == '#')
+        || ["", "n/a", "na", "nan", "inf", "infinity"].contains(&&*heading.to_lowercase());
+    // Whole numbers at either end may as well be a class or a count of the rows.
+    let has_fractions = || grid.column(column).filter_map(parse_number).any(|v| v.fract() != 0.0);
+    let is_inside = (first..last).contains(&column);
+    is_numeric(grid, column)
+        && if is_broken { is_inside || has_fractions() } else { is_inside && has_fractions() }
 }
 
 /// The largest family of headings that differ only in their numbers, if those are an axis.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::axis::{is_axis_name, position};
+use super::roles::is_identifier;
 use crate::error::{At, Cause, Result, fail};
 use crate::table::parse_number;
 use crate::table::read::{DELIMITERS, Marks, Record, TITLE_ROWS, normalise, read_text, records};
@@ -85,7 +86,7 @@ impl Grid {
             let is_ordered = places.is_sorted() || places.iter().rev().is_sorted();
             let are_numbers = self.column(column).filter_map(parse_number).count() == places.len();
             if is_axis_name(&names[column]) {
-                return 2 * places.len() >= self.rows.len();
+                return 2 * places.len() >= self.rows.len() && (column == 0 || is_ordered);
             }
             // Unnamed, it must not be a count of rows, nor stand beside headings that are an axis.
             let counts =
@@ -93,25 +94,29 @@ impl Grid {
             let headings = self.header.iter().filter_map(|name| parse_number(name));
             let is_wide = headings.filter(|&place| place >= 100.0).count() * 2 > names.len();
             let is_long = places.len() >= 8 && places.len() + 4 >= self.rows.len();
-            let is_id = super::roles::is_identifier(&names[column]) && !names[column].is_empty();
+            let is_id = is_identifier(&names[column]) && !names[column].is_empty();
             is_long && is_ordered && are_numbers && !counts && !is_wide && !is_id
         };
-        // A column that numbers the rows, or an empty one, may come first.
-        let second = (names.len() > 2 && is_axis_name(&names[1])).then_some(1);
-        second.into_iter().chain([0]).find(is_axis)
+        (0..names.len()).filter(|&at| is_axis_name(&names[at])).chain([0]).find(is_axis)
     }
 
     fn turn(mut self, axis: usize, header_line: u64) -> Self {
+        // Remarks and a count of the rows are no spectra. An emptied column is a missing one.
+        let is_spectrum = |&at: &usize| {
+            let is_count = at < axis && is_identifier(&normalise(&self.header[at]));
+            let is_text = self.column(at).all(|cell| parse_number(cell).is_none());
+            let is_emptied = !self.header[at].is_empty() && self.column(at).all(str::is_empty);
+            at != axis && !is_count && (!is_text || is_emptied)
+        };
+        let spectra: Vec<usize> = (0..self.header.len()).filter(is_spectrum).collect();
         self.header[axis] = "name".to_owned();
         self.rows.insert(0, std::mem::take(&mut self.header));
         self.lines.insert(0, header_line);
-        let width = self.rows[0].len();
         let mut column = |at: usize| -> Vec<String> {
             self.rows.iter_mut().map(|cells| std::mem::take(&mut cells[at])).collect()
         };
         let header = column(axis);
-        let mut rows: Vec<_> = (axis + 1..width).map(column).collect();
-        rows.retain(|cells| cells.iter().any(|cell| !cell.is_empty()));
+        let rows = spectra.into_iter().map(column).collect();
         Self { header, rows, turned: true, ..self }
     }
 
