@@ -3,7 +3,7 @@
 use std::f32::consts::PI;
 
 use bactolens_core::{Labels, Mask};
-use bactolens_segment::{Connectivity, Peak, distance, peaks, watershed};
+use bactolens_segment::{Connectivity, Peak, watershed};
 use ndarray::Array2;
 
 use crate::dish::Dish;
@@ -11,8 +11,6 @@ use crate::overview::{Overview, State};
 use crate::tint::Tint;
 use crate::{Settings, quantile};
 
-/// How much narrower than a colony, in pixels of radius, its neck to a neighbour must be.
-const NECK: f32 = 0.9;
 /// The share of a colony's radius that is its core.
 const CORE: f32 = 0.7;
 /// The radii out to which a colony may reach. What is attached beyond that is not part of it.
@@ -43,7 +41,11 @@ fn apart(peak: &Peak, [row, col]: [usize; 2]) -> f32 {
 }
 
 /// The pixels of an image of this size that lie within so many radii of a peak.
-fn disc(peak: Peak, radii: f32, (rows, cols): (usize, usize)) -> impl Iterator<Item = [usize; 2]> {
+pub(crate) fn disc(
+    peak: Peak,
+    radii: f32,
+    (rows, cols): (usize, usize),
+) -> impl Iterator<Item = [usize; 2]> {
     let radius = (radii * peak.height).min((rows + cols) as f32);
     let near = |at: usize, reach: f32, end: usize| {
         at.saturating_sub(reach as usize)..(at + reach as usize + 1).min(end)
@@ -54,21 +56,14 @@ fn disc(peak: Peak, radii: f32, (rows, cols): (usize, usize)) -> impl Iterator<I
     })
 }
 
-/// The centres of the colonies, widest first: the peaks of the distance to the agar.
-pub(crate) fn centres(mask: &Mask, settings: &Settings) -> Vec<Peak> {
-    let mut found = peaks(distance(mask).view(), NECK);
-    found.retain(|peak| (settings.min_radius_px..f32::INFINITY).contains(&peak.height));
-    found
-}
-
-/// Floods the cosine-distance map downwards from each centre's core.
+/// Floods the cosine-distance map downwards from the disc around each centre.
 ///
 /// On a flat colony the map is only noise, so a flood from single pixels would wander.
 pub(crate) fn split(mask: &Mask, centres: &[Peak], unlikeness: &Array2<f32>) -> Vec<Patch> {
     let size = mask.0.dim();
     let mut markers = Labels(Array2::zeros(size));
     for (label, &peak) in (1..).zip(centres) {
-        for at in disc(peak, CORE, size) {
+        for at in disc(peak, 0.9, size) {
             let rival = markers.0[at].checked_sub(1).map(|other| &centres[other as usize]);
             if rival.is_none_or(|rival| apart(&peak, at) < apart(rival, at)) {
                 markers.0[at] = label;
@@ -95,19 +90,6 @@ pub(crate) fn split(mask: &Mask, centres: &[Peak], unlikeness: &Array2<f32>) -> 
 impl Patch {
     pub(crate) fn judge(&self, overview: &Overview, dish: &Dish, settings: &Settings) -> Verdict {
         let Self { peak, pixels, beyond } = self;
-        // A disc gives 1, the end of a strip about 2 and its middle 3.8.
-        let discs = pixels.len() as f32 / (PI * (peak.height - 0.3).powi(2));
-        let touching = 1.0 + 1.0 / peak.height;
-        let at_rim = disc(*peak, touching, overview.tints.dim()).any(|at| !dish.inside.holds(at));
-        let most = match at_rim {
-            _ if *beyond > pixels.len() => 1.6,
-            true => 2.0,
-            false => 3.0,
-        };
-        if discs > most || (at_rim && peak.height < 3.0) {
-            return Verdict::Streak;
-        }
-
         let is_usable = |at: &[usize; 2]| overview.states[*at] == State::Usable;
         let usable: Vec<[usize; 2]> = pixels.iter().copied().filter(is_usable).collect();
         let core: Vec<_> =
@@ -127,9 +109,23 @@ impl Patch {
         // A reflection adds grey light to the agar and fades outwards; a colony hides the agar.
         let added = typical.less(dish.agar);
         let has_glare = pixels.iter().any(|&at| overview.states[at] == State::Glare);
-        let is_grey = added.colour() < added.size() * if has_glare { 0.17 } else { 0.05 };
-        if is_grey && added.0[0] > 0.0 && weak < 0.6 * strong {
+        let (tinted, even) = if has_glare { (0.17, 0.75) } else { (0.05, 0.6) };
+        let fades = weak < even * strong
+            || (has_glare && quantile(usable.iter().map(strength), 0.5) < 0.6 * strong);
+        if added.colour() < tinted * added.size() && added.0[0] > 0.0 && fades {
             return Verdict::Glare;
+        }
+        // A disc gives 1, the end of a strip about 2 and its middle 3.8.
+        let discs = pixels.len() as f32 / (PI * (peak.height - 0.3).powi(2));
+        let touching = 1.0 + 1.0 / peak.height;
+        let at_rim = disc(*peak, touching, overview.tints.dim()).any(|at| !dish.inside.holds(at));
+        let most = match at_rim {
+            _ if *beyond > pixels.len() => 1.6,
+            true => 2.0,
+            false => 3.0,
+        };
+        if discs > most || (at_rim && peak.height < 3.0) {
+            return Verdict::Streak;
         }
         if settings.whole_colony {
             return Verdict::Colony(usable);

@@ -25,6 +25,7 @@ mod dish;
 mod error;
 mod foreground;
 mod hull;
+mod necks;
 mod overview;
 mod plate;
 mod reader;

@@ -6,9 +6,10 @@ use bactolens_core::{Bands, Spectrum};
 use ndarray::Array3;
 use rayon::prelude::*;
 
-use crate::colonies::{Patch, Verdict, centres, split};
+use crate::colonies::{Patch, Verdict, split};
 use crate::dish::Dish;
 use crate::foreground::foreground;
+use crate::necks::centres;
 use crate::overview::{Overview, State};
 use crate::reader::Reader;
 use crate::signatures::{agar, cosine_distances, signatures};
@@ -59,7 +60,7 @@ impl Plate {
                 let unlikeness = cosine_distances(&reader, &mask, &agar);
                 (agar, unlikeness)
             },
-            || centres(&mask, settings),
+            || centres(&mask, &overview, dish.agar, settings),
         );
         let patches = split(&mask, &centres, &unlikeness);
         let verdicts: Vec<_> =

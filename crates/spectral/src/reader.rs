@@ -98,7 +98,11 @@ impl<'a> Reader<'a> {
         if count > 0 {
             let mut raw = vec![0.0; bands.len() * count];
             for (band, values) in bands.iter().zip(raw.chunks_mut(count)) {
-                self.reflectance.pick(row, band.stored, cols, values);
+                self.reflectance.cube.pick(row, band.stored, cols, values);
+            }
+            // Apart from the reading, so that nothing keeps it from running ahead of the memory.
+            for (band, values) in bands.iter().zip(raw.chunks_mut(count)) {
+                self.reflectance.correct(band.stored, cols.iter().copied(), values);
             }
             for (pixel, &col) in cols.iter().enumerate().filter(|&(_, &col)| self.has_gaps[col]) {
                 mend(bands, col, &mut raw[pixel..], count);

@@ -26,6 +26,8 @@ pub struct Reflectance<'a> {
     /// White less dark (band, column); 0 where that is not a positive number.
     pub(crate) span: Array2<f32>,
     pub(crate) notes: Vec<String>,
+    /// The same by band and column, as the dark counts and what the rest is multiplied by.
+    cells: Vec<[f32; 2]>,
     info: CubeInfo,
 }
 
@@ -149,7 +151,10 @@ impl<'a> Reflectance<'a> {
             exposure: None,
             ..cube.info().clone()
         };
-        Self { cube, dark, span, notes, info }
+        let cell =
+            |(&dark, &span): (&f32, &f32)| [dark, if span > 0.0 { span.recip() } else { 0.0 }];
+        let cells = dark.iter().zip(&span).map(cell).collect();
+        Self { cube, dark, span, notes, cells, info }
     }
 
     fn plausible(self) -> Result<Self, SpectralError> {
@@ -166,9 +171,10 @@ impl<'a> Reflectance<'a> {
         cols: impl Iterator<Item = usize>,
         values: &mut [f32],
     ) {
-        let (dark, span) = (self.dark.row(band), self.span.row(band));
+        let cells = &self.cells[band * self.info.cols..][..self.info.cols];
         for (value, col) in values.iter_mut().zip(cols) {
-            *value = if span[col] > 0.0 { (*value - dark[col]) / span[col] } else { 0.0 };
+            let [dark, gain] = cells[col];
+            *value = (*value - dark) * gain;
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The agar's spectrum, the cosine-distance map and the weighted mean spectra.
 
 use bactolens_core::{Features, Mask};
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 use crate::dish::Dish;
@@ -13,15 +13,15 @@ use crate::{spread, vectorised};
 pub(crate) fn agar(reader: &Reader<'_>, overview: &Overview, dish: &Dish, mask: &Mask) -> Features {
     let rows: Vec<usize> =
         (0..mask.0.nrows()).filter(|&row| !dish.inside.spans[row].is_empty()).collect();
-    let rows: Vec<usize> = spread(rows.len(), 32).map(|place| rows[place]).collect();
+    let rows: Vec<usize> = spread(rows.len(), 24).map(|place| rows[place]).collect();
     let parts = rows.par_iter().map(|&row| {
         let span = &dish.inside.spans[row];
         let is_agar =
             |&col: &usize| !mask.0[[row, col]] && overview.states[[row, col]] == State::Usable;
         let cols: Vec<usize> =
-            spread(span.len(), 128).map(|at| span.start + at).filter(is_agar).collect();
+            spread(span.len(), 96).map(|at| span.start + at).filter(is_agar).collect();
         let spectra = reader.spectra(row, &cols);
-        weighted(&spectra, &vec![1.0; cols.len()])
+        weighted(spectra.view(), Array1::ones(cols.len()))
     });
     mean(reader.kept.len(), parts.collect::<Vec<_>>())
 }
@@ -61,27 +61,35 @@ pub(crate) fn signatures(
 ) -> Vec<Features> {
     /// Gives even weights to a colony that is only brighter or darker than the agar.
     const LEAST: f32 = 1e-6;
-    let signature = |pixels: &Vec<[usize; 2]>| {
-        let parts = pixels.chunk_by(|a, b| a[0] == b[0]).map(|line| {
-            let cols: Vec<usize> = line.iter().map(|at| at[1]).collect();
-            let weights: Vec<f32> = line.iter().map(|&at| unlikeness[at] + LEAST).collect();
-            weighted(&reader.spectra(line[0][0], &cols), &weights)
-        });
-        mean(reader.kept.len(), parts)
-    };
-    colonies.par_iter().map(signature).collect()
+    // The cube is read by rows, which is how it lies in memory.
+    let mut rows = vec![Vec::new(); unlikeness.nrows()];
+    for (colony, pixels) in colonies.iter().enumerate() {
+        pixels.chunk_by(|a, b| a[0] == b[0]).for_each(|line| rows[line[0][0]].push((colony, line)));
+    }
+    let parts = rows.par_iter().enumerate().flat_map_iter(|(row, lines)| {
+        let cols: Vec<usize> = lines.iter().flat_map(|(_, line)| *line).map(|at| at[1]).collect();
+        let (spectra, mut end) = (reader.spectra(row, &cols), 0);
+        lines.iter().map(move |&(colony, line)| {
+            end += line.len();
+            let weights = line.iter().map(|&at| unlikeness[at] + LEAST).collect();
+            (colony, weighted(spectra.slice(s![.., end - line.len()..end]), weights))
+        })
+    });
+    let mut by_colony = vec![Vec::new(); colonies.len()];
+    parts.collect::<Vec<_>>().into_iter().for_each(|(colony, part)| by_colony[colony].push(part));
+    by_colony.into_iter().map(|parts| mean(reader.kept.len(), parts)).collect()
 }
 
 /// The weighted sum of those spectra (band, pixel) that are finite, and the sum of their weights.
-fn weighted(spectra: &Array2<f32>, weights: &[f32]) -> (Array1<f32>, f32) {
-    let (mut sums, mut total) = (Array1::zeros(spectra.nrows()), 0.0);
-    for (spectrum, &weight) in spectra.columns().into_iter().zip(weights) {
-        if spectrum.sum().is_finite() {
-            sums.scaled_add(weight, &spectrum);
-            total += weight;
-        }
+fn weighted(spectra: ArrayView2<'_, f32>, weights: Array1<f32>) -> (Array1<f32>, f32) {
+    let sums = spectra.dot(&weights);
+    if sums.sum().is_finite() {
+        return (sums, weights.sum());
     }
-    (sums, total)
+    let finite: Vec<usize> =
+        (0..weights.len()).filter(|&at| spectra.column(at).sum().is_finite()).collect();
+    let weights = weights.select(Axis(0), &finite);
+    (spectra.select(Axis(1), &finite).dot(&weights), weights.sum())
 }
 
 /// Zeros if there is no weight at all.

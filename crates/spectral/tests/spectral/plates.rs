@@ -52,6 +52,17 @@ fn glare_is_no_colony_and_spoils_none() {
 }
 
 #[test]
+fn a_small_colony_against_a_large_one_is_told_from_it() {
+    let pairs = [
+        (40.0, 40.0, 13.0, GREY),
+        (55.5, 40.0, 4.0, GREEN),
+        (90.0, 90.0, 4.0, CREAM),
+        (97.5, 90.0, 4.0, CREAM),
+    ];
+    assert_finds(&Scene::crop(BLOOD, &pairs).plate(), &pairs);
+}
+
+#[test]
 fn a_halo_stays_out_of_the_signature() {
     let cleared: Material = |nm| 0.1 + 0.7 * (BLOOD(nm) - 0.06);
     let colony = (80.0, 70.0, 6.0, GREY);
@@ -85,10 +96,10 @@ fn an_empty_plate_and_a_streak_are_reported() {
 
 #[test]
 fn weights_follow_the_cosine_distance_and_sum_to_one() {
-    // Half of a square is one material and half another, without noise.
+    // A square of 144 pixels has 36 of another material in its middle, and no noise.
     let material = |row: usize, col: usize| match (row, col) {
-        (10..20, 10..15) => CREAM,
-        (10..20, 15..20) => GREEN,
+        (12..18, 12..18) => CREAM,
+        (9..21, 9..21) => GREEN,
         _ => BLOOD,
     };
     let exact = ndarray::Array3::from_shape_fn((30, BANDS, 30), |(r, b, c)| material(r, c)(nm(b)));
@@ -98,7 +109,7 @@ fn weights_follow_the_cosine_distance_and_sum_to_one() {
     let [agar, cream, green] =
         [BLOOD, CREAM, GREEN].map(|m| ndarray::Array1::from_iter((6..77).map(nm).map(m)));
     let [a, b] = [&cream, &green].map(|v| 1.0 - v.dot(&agar) / (v.dot(v) * agar.dot(&agar)).sqrt());
-    let error = &plate.colonies[0].signature.values - (cream * a + green * b) / (a + b);
+    let error = &plate.colonies[0].signature.values - (cream * a + green * 3.0 * b) / (a + 3.0 * b);
     assert!(error.abs().iter().all(|&error| error < 1e-4), "{error}");
 }
 
