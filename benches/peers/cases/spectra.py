@@ -3,12 +3,12 @@
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
-from harness import THREADS, Case, build, report, seconds
 from numpy.typing import NDArray
 from scipy import ndimage, sparse
 from scipy.signal import savgol_filter
@@ -17,7 +17,9 @@ from skimage.segmentation import watershed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
 
-Floats = NDArray[np.float32]
+from harness import THREADS, Case, build, report, seconds
+
+Floats: TypeAlias = NDArray[np.float32]
 NM = 402.5 + 2.8 * np.arange(145)
 KEPT = slice(10, 135)
 
@@ -35,9 +37,15 @@ def simulate(folder: Path, rows: int, cols: int) -> Path:
     return binary
 
 
-def peer_signatures(folder: Path, cols: int, smooth: Callable[[Floats], Floats]) -> Floats:
-    """The paper's steps in 32-bit floats, with only the foreground smoothed. It is told where the
-    dish is, and does nothing about glare. Gives x, y and the signature of each colony."""
+def peer_signatures(folder: Path, tuned: bool) -> Floats:
+    """The paper's steps in 32-bit floats. It is told where the dish is, and does nothing about
+    glare. Gives x, y and the signature of each colony.
+
+    The paper smooths the whole cube. Tuned, only the foreground is, by one matrix product."""
+    cols, matrix = 640, savgol_filter(np.eye(len(NM), dtype=np.float32), 7, 2)[:, KEPT]
+
+    def smooth(rows: Floats) -> Floats:
+        return rows @ matrix if tuned else rows[:, KEPT]
 
     def scan(ending: str) -> NDArray[np.uint16]:
         path = folder / f"images/plate000{ending}.raw"
@@ -46,6 +54,8 @@ def peer_signatures(folder: Path, cols: int, smooth: Callable[[Floats], Floats])
     white, dark = (scan(end).mean(0, dtype=np.float32) for end in ("_white", "_dark"))
     cube = np.subtract(scan(""), dark, dtype=np.float32)
     cube *= 1 / (white - dark)
+    if not tuned:
+        cube = savgol_filter(cube, 7, 2, axis=1)
     rows, at = len(cube), int(np.abs(NM - 520).argmin())
     y, x = np.ogrid[:rows, :cols]
     dish = (y - rows / 2) ** 2 + (x - cols / 2) ** 2 < (0.44 * min(rows, cols)) ** 2
@@ -68,20 +78,15 @@ def peer_signatures(folder: Path, cols: int, smooth: Callable[[Floats], Floats])
 def signatures(options: Mapping[str, str]) -> None:
     """From the mapped files to signatures in memory. Options: `runs`."""
     program = build("--bench", "peer-spectra")
-    matrix = savgol_filter(np.eye(len(NM), dtype=np.float32), 7, 2)[:, KEPT].copy()
-    ways: dict[str, Callable[[Floats], Floats]] = {
-        "NumPy, savgol_filter": lambda rows: savgol_filter(rows, 7, 2)[:, KEPT],
-        "NumPy, smoothing by matmul": lambda rows: rows @ matrix,
-    }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         simulate(folder, 600, 640)
-        own, peers = [], {way: list[float]() for way in ways}
+        own, plain, tuned = [], [], []
         for _ in range(int(options.get("runs", "7"))):
             own += ours(program, "signatures", folder)
-            for way, smooth in ways.items():
-                peers[way].append(seconds(partial(peer_signatures, folder, 640, smooth)))
-        found, theirs = np.load(folder / "ours.npy"), peer_signatures(folder, 640, smooth)
+            plain.append(seconds(lambda: peer_signatures(folder, tuned=False)))
+            tuned.append(seconds(lambda: peer_signatures(folder, tuned=True)))
+        found, theirs = np.load(folder / "ours.npy"), peer_signatures(folder, tuned=True)
     apart = np.linalg.norm(found[:, None, :2] - theirs[None, :, :2], axis=2)
     paired = apart.min(1) < 3
     gap = np.median(np.abs(found[paired, 2:] - theirs[apart.argmin(1)[paired], 2:]))
@@ -89,7 +94,9 @@ def signatures(options: Mapping[str, str]) -> None:
     print(f"cores and whole colonies differ by a median of {gap:.3f} in reflectance")
     if paired.mean() < 0.85 or gap > 0.04:
         raise SystemExit("the signatures disagree")
-    report("signatures: 640×600, 125 of 145 bands (simulated)", own, peers)
+    title = "signatures: 640×600, 125 of 145 bands (simulated)"
+    report(title, own, {"NumPy, the paper's order": plain})
+    report(title, own, {"NumPy, tuned": tuned})
 
 
 def memory(_: Mapping[str, str]) -> None:
@@ -149,7 +156,8 @@ def flood(options: Mapping[str, str]) -> None:
     program = build("--bench", "peer-spectra")
     size, discs = int(options.get("size", "4096")), int(options.get("discs", "6000"))
     markers = np.zeros((size, size), np.uint32)
-    markers[*np.random.default_rng(0).integers(0, size, (2, discs))] = np.arange(1, discs + 1)
+    places = np.random.default_rng(0).integers(0, size, (2, discs))
+    markers[tuple(places)] = np.arange(1, discs + 1)
     mask = ndimage.distance_transform_edt(markers == 0) < 24
     # The noise breaks ties, which the two floods may settle differently.
     noise = np.random.default_rng(1).random((size, size), np.float32) / 100

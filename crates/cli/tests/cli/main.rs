@@ -1,6 +1,7 @@
 //! The binary, as a user runs it.
 
 mod files;
+mod hyperspectral;
 mod learning;
 mod live;
 mod outputs;
