@@ -98,17 +98,14 @@ impl Study {
             return Ok(measures);
         }
         let measures = match bench.measure(trial, kept, context) {
-            Err(error) if self.design.random_if_no_weights => {
-                let network = match error.downcast_ref() {
-                    Some(ModelError::Unpublished { network, .. }) => network.to_string(),
-                    Some(ModelError::Download { url, .. }) => format!("The network of {url}"),
-                    _ => return Err(error),
-                };
+            Err(error) if self.design.random_if_no_weights && lacks_weights(&error) => {
                 // Kept under its own recipe, so that a later run tries for the weights again.
                 let recipe = trial.recipe.with(toml::toml! { weights = "none" })?;
                 let random = Trial { recipe, ..trial.clone() };
                 let mut measures = self.measure(bench, &random, kept, context)?;
-                let note = format!("{network} started from random weights: none could be fetched.");
+                let what = trial.recipe.summary();
+                let note =
+                    format!("Started from random weights, as none could be fetched: {what}.");
                 measures.notes.push(note);
                 return Ok(measures);
             }
@@ -117,4 +114,11 @@ impl Study {
         write_whole(file, serde_json::to_vec_pretty(&measures)?)?;
         Ok(measures)
     }
+}
+
+fn lacks_weights(error: &bactolens_core::Error) -> bool {
+    matches!(
+        error.downcast_ref(),
+        Some(ModelError::Unpublished { .. } | ModelError::Download { .. })
+    )
 }

@@ -65,7 +65,7 @@ fn absent_weights_fail_their_own_runs_unless_random_ones_are_allowed() {
     bench.fails("study study.toml --out strict", &["b, seed 0", "no weights"]);
     assert_eq!(bench.column("strict/runs.csv", "start"), ["a", "a"]);
     bench.ok("study study.toml --quick --out quick");
-    assert!(bench.column("quick/runs.csv", "notes")[1].contains("started from random weights"));
+    assert!(bench.column("quick/runs.csv", "notes")[1].contains("Started from random weights"));
 }
 
 #[test]
