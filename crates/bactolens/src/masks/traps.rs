@@ -144,7 +144,10 @@ pub(crate) fn measure_traps(
 fn cell_rows(mask: &Mask) -> Range<usize> {
     let (length, width) = mask.0.dim();
     let marked = mask.0.rows().into_iter().map(|row| row.iter().any(|&object| object));
-    column(runs(marked, width / 4), length, width)
+    let mut stretches = runs(marked, width / 4);
+    // What lies alone in the mouth is on its way out, or is the edge of the main channel.
+    stretches.retain(|rows| rows.start < length.saturating_sub(3 * width / 2).max(length / 2));
+    column(stretches, length, width)
 }
 
 #[cfg(test)]
@@ -160,6 +163,8 @@ mod tests {
     #[test]
     fn a_cell_that_has_left_the_column_does_not_count() {
         assert_eq!(rows_of(&[]), 0..0);
+        assert_eq!(rows_of(&[370..380, 390..400]), 0..0);
+        assert_eq!(rows_of(&[4..368, 370..400]), 0..400);
         assert_eq!(rows_of(&[4..40, 42..80, 95..130]), 0..130);
         assert_eq!(rows_of(&[4..40, 42..80, 250..290]), 0..80);
         assert_eq!(rows_of(&[4..170, 172..330, 365..395]), 0..330);
