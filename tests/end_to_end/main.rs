@@ -1,4 +1,5 @@
 //! The pipelines, used as a downstream program would.
 
 mod hyperspectral;
+mod masks;
 mod mother_machine;

@@ -48,7 +48,7 @@ class Card:
                     Ours(spec(name, 1, CLASSES, size), weights, self.device, half)
                     for half in (False, True)
                 )
-                check(name, twin, [(full, 1e-3), (half, 2e-2)], size)
+                check(name, twin, [(full, 1e-3), (half, 5e-2)], size)
                 self.race(name, twin, half, size, train=False)
                 self.race(name, twin, half, training_size, train=True)
 

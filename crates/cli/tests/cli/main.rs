@@ -4,6 +4,7 @@ mod files;
 mod hyperspectral;
 mod learning;
 mod live;
+mod masks;
 mod outputs;
 mod stained;
 mod study;

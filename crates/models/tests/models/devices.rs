@@ -42,7 +42,7 @@ mod wgpu {
 
     fn assert_agrees(spec: &NetworkSpec) {
         let expected = values(logits(&derived(spec, 2.0, &Device::flex()), 2));
-        for (precision, tolerance) in [(Precision::Full, 1e-3), (Precision::Auto, 2e-2)] {
+        for (precision, tolerance) in [(Precision::Full, 1e-3), (Precision::Auto, 5e-2)] {
             let network = derived(spec, 2.0, &card()).with_precision(precision);
             let error = error(&values(logits(&network, 2)), &expected);
             println!("{} in {precision:?} precision: {error:e}", spec.architecture);

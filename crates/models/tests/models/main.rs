@@ -4,6 +4,7 @@ mod clips;
 mod derived;
 mod devices;
 mod hub;
+mod masks;
 mod network;
 mod training;
 mod twins;
