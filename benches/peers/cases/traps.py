@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
-from harness import THREADS, Case, build, report, seconds
 from pystackreg import StackReg
+
+from harness import THREADS, Case, build, report, seconds
 
 
 def rows(path: Path) -> list[dict[str, str]]:
