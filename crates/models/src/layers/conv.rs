@@ -3,7 +3,7 @@
 use bactolens_kernels::{self as kernels, PackedWeights, Weights, Window};
 use burn::module::{Module, Param};
 use burn::tensor::ops::ConvOptions;
-use burn::tensor::{Tensor, module};
+use burn::tensor::{Slice, Tensor, module};
 
 use super::tail::Tail;
 use super::{Activation, BatchNorm, Init, with_rank};
@@ -153,31 +153,46 @@ impl<const D: usize> ConvBlock<D> {
         }
         let (weight, bias) =
             (weights.weight.cast(x.dtype()), weights.bias.map(|bias| bias.cast(x.dtype())));
+        let (x, stride) = self.thinned(x);
         let sums = match D {
             3 => with_rank(module::conv1d(
                 with_rank(x),
                 with_rank(weight),
                 bias,
-                self.options::<1>(),
+                self.options::<1>(stride),
             )),
             4 => with_rank(module::conv2d(
                 with_rank(x),
                 with_rank(weight),
                 bias,
-                self.options::<2>(),
+                self.options::<2>(stride),
             )),
             _ => with_rank(module::conv3d(
                 with_rank(x),
                 with_rank(weight),
                 bias,
-                self.options::<3>(),
+                self.options::<3>(stride),
             )),
         };
         tail.plain(sums, 1)
     }
 
-    fn options<const N: usize>(&self) -> ConvOptions<N> {
+    /// Takes the steps of a kernel of one pixel beforehand, and gives the stride that is left. On a
+    /// card, Burn 0.22 gives wrong gradients for a kernel that is shorter than its stride.
+    fn thinned(&self, mut x: Tensor<D>) -> (Tensor<D>, [usize; 3]) {
+        let (kernel, mut stride) = (self.weight.dims(), self.window.stride);
+        for (axis, &length) in kernel.iter().enumerate().skip(2) {
+            let place = axis + 3 - D;
+            if length == 1 && stride[place] > 1 && self.window.padding[place] == 0 {
+                let step = std::mem::replace(&mut stride[place], 1);
+                x = x.slice_dim(axis, Slice::new(0, None, step as isize));
+            }
+        }
+        (x, stride)
+    }
+
+    fn options<const N: usize>(&self, stride: [usize; 3]) -> ConvOptions<N> {
         let last = |axes: [usize; 3]| std::array::from_fn(|axis| axes[3 - N + axis]);
-        ConvOptions::new(last(self.window.stride), last(self.window.padding), [1; N], self.groups)
+        ConvOptions::new(last(stride), last(self.window.padding), [1; N], self.groups)
     }
 }

@@ -77,6 +77,7 @@ mod wgpu {
         assert!(error(&[loss], &[expected_loss]) < 1e-3);
         for (name, expected) in &expected {
             let error = error(gradients[name].as_slice().unwrap(), expected.as_slice().unwrap());
+            println!("the gradient of {name}: {error:e}");
             assert!(error < 1e-3, "the gradient of {name} is off by {error}");
         }
 
