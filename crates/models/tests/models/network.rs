@@ -128,3 +128,21 @@ fn an_input_that_does_not_fit_is_refused() {
     assert!(network.forward::<4, 4>(Tensor::zeros([1, 3, 10, 10], &device)).is_err());
     assert!(network.head(Tensor::<2>::zeros([1, 7], &device)).is_err());
 }
+
+#[test]
+fn a_batch_too_large_for_the_cache_gives_what_its_samples_give_alone() {
+    fn check<const O: usize>(name: &str, size: usize, batch: usize) {
+        let network = derived(&spec(name, 3, 4, &[size; 2]), 1.0, &Device::flex());
+        let x = samples::<4>(&network, batch);
+        let together = network.forward::<4, O>(x.clone()).unwrap();
+        for sample in 0..batch {
+            let alone = network.forward::<4, O>(x.clone().narrow(0, sample, 1)).unwrap();
+            let off = error(&values(together.clone().narrow(0, sample, 1)), &values(alone));
+            assert!(off < 1e-4, "{name}: sample {sample} is off by {off}");
+        }
+    }
+    check::<2>("mobilenetv2", 131, 7);
+    check::<2>("huang-cnn", 100, 18);
+    check::<4>("unet-small", 150, 6);
+    check::<4>("segformer", 130, 4);
+}
