@@ -52,7 +52,9 @@ class Race:
             weights = Path(folder) / "weights.safetensors"
             save_file(state(twin), weights)
             ours = Ours(spec(self.name, channels, classes, self.size), weights)
-            peers = trainers(twin, x) if train else predictors(twin, x, Path(folder))
+            # Only PyTorch's newer, slower exporter takes their adaptive pooling at any size.
+            dynamo = self.name in ("alexnet", "vgg19") and self.size != TWINS[self.name].size
+            peers = trainers(twin, x) if train else predictors(twin, x, Path(folder), dynamo)
             self.time(ours, peers, x, train)
 
     def time(self, ours: Ours, peers: dict[str, Peer], x: torch.Tensor, train: bool) -> None:
@@ -93,10 +95,10 @@ def layouts(twin: nn.Module, x: torch.Tensor) -> dict[str, tuple[nn.Module, torc
     return {"PyTorch": (twin, x), "PyTorch, channels last": turned}
 
 
-def predictors(twin: nn.Module, x: torch.Tensor, folder: Path) -> dict[str, Peer]:
+def predictors(twin: nn.Module, x: torch.Tensor, folder: Path, dynamo: bool) -> dict[str, Peer]:
     path, values = folder / "twin.onnx", x.numpy()
     with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(twin, (x,), path, input_names=["x"], dynamo=False)
+        torch.onnx.export(twin, (x,), path, input_names=["x"], dynamo=dynamo, verbose=False)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = THREADS
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
