@@ -63,12 +63,13 @@ class Race:
             name: torch.stack([peer(), peer()]) if train else peer() for name, peer in peers.items()
         }
         runs = math.ceil(ROUND_SECONDS / min(map(seconds, peers.values())))
-        warm_up = 1 + runs // 4
+        # Our side starts afresh in each round, and takes a few steps to find all its memory.
+        warm_up = (4 if train else 1) + runs // 4
         our_times: list[float] = []
         times: dict[str, list[float]] = {name: [] for name in peers}
         for _ in range(self.rounds):
             time.sleep(PAUSE_SECONDS)
-            found, timed = ours.run(x, warm_up + runs + train, train)
+            found, timed = ours.run(x, warm_up + runs, train)
             our_times += timed[-runs:]
             for name, peer in peers.items():
                 time.sleep(PAUSE_SECONDS)
