@@ -7,6 +7,7 @@ mod live;
 mod masks;
 mod outputs;
 mod stained;
+mod stored;
 mod study;
 mod traps;
 
