@@ -6,7 +6,7 @@
 //! use bactolens_imaging::{Correlator, Point, Window, gaussian_blur};
 //! use ndarray::Array2;
 //!
-//! let specks = Array2::from_shape_fn((96, 96), |(y, x)| ((x * x * 7 + y * y * 13 + x * y) % 31) as f32);
+//! let specks = Array2::from_shape_fn((96, 96), |(y, x)| ((x * x * 7 + y * y * 13 + x * y) % 251) as f32);
 //! let image = gaussian_blur(specks.view(), 1.5);
 //! let moved = Window::upright(Point { x: -5.0, y: 3.0 }, 96, 96).sample::<f32, f32>(image.view());
 //!

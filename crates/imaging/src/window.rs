@@ -148,6 +148,9 @@ impl Window {
                     let y = top + step as isize;
                     let source = y.clamp(0, height as isize - 1) as usize;
                     let (left, weights) = cubic(self.origin.x + slope * (y as f64 - self.origin.y));
+                    if step % FETCHED_ROWS == 0 && line.len() < width / 4 {
+                        fetch(image, source, left, line.len());
+                    }
                     let source = image.row(source).to_slice().unwrap_or_default();
                     let slot = &mut sheared[(step & (ring - 1)) * strips.len()..][..strips.len()];
                     // Reading a copy at shifted places would wait for each of its stores.
@@ -182,6 +185,20 @@ impl Window {
         );
         pixels.truncate(self.rows * self.cols);
         Array2::from_shape_vec((self.rows, self.cols), pixels).expect("the buffer has this size")
+    }
+}
+
+const FETCHED_ROWS: usize = 32;
+
+/// Brings the next rows of a narrow window into the cache. They lie too far apart for the processor
+/// to foresee, and in this tight loop their misses overlap.
+#[inline(always)]
+fn fetch<T: Sample>(image: ArrayView2<'_, T>, top: usize, left: isize, cols: usize) {
+    let left = left.max(0) as usize;
+    for col in (left..left + cols).step_by(64 / size_of::<T>()) {
+        for row in top..top + FETCHED_ROWS {
+            std::hint::black_box(image.get((row, col)).copied());
+        }
     }
 }
 
