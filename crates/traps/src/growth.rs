@@ -52,7 +52,7 @@ impl Occupancy {
     }
 }
 
-/// The rows of a trap's crop (row, column) that its [`column`] of cells covers.
+/// The rows of a trap's crop (row, column) that its [`column()`] of cells covers.
 ///
 /// The trap must run down the middle and fill from a third to about three quarters of the width,
 /// which sets the scale of everything else. Each frame is judged alone, so changes of light do not
