@@ -34,7 +34,7 @@ mod table;
 mod tiff;
 mod write;
 
-pub use corrections::{DISCARD, correct_listing};
+pub use corrections::{Correction, DISCARD, correct_listing, corrections_in};
 pub use envi::{
     DataType, Envi, EnviHeader, Interleave, Reference, envi_header_of, find_cubes, find_reference,
     is_reference, write_envi,

@@ -1,12 +1,13 @@
 //! Labelled spectra, from a table of them or from cubes of known species.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bactolens_core::{Bands, Dataset, Result, Spectrum};
 use bactolens_io::{
-    DISCARD, Entry, Labelling, SpectraTable, Table, envi_header_of, find_cubes, read_listing,
+    Correction, DISCARD, Entry, Labelling, SpectraTable, Table, corrections_in, envi_header_of,
+    find_cubes, read_listing,
 };
 use bactolens_learn::{Groups, Origin};
 use bactolens_spectral::{Colony, Plate};
@@ -143,37 +144,33 @@ fn from_cubes(data: &Data, table: Option<&Table>, context: &Context) -> Result<G
 impl Gathered {
     /// Applies a table such as `mislabels.csv`, whose rows each name one sample or colony.
     fn correct(&mut self, path: &Path) -> Result<usize> {
-        let (mut known, mut changed) = (BTreeSet::from_iter(self.labels.clone()), 0);
-        known.insert(DISCARD.to_owned());
-        for row in Table::read(path, &["path", "sample", "colony", "correction"])?.rows() {
-            let Some(text) = row.text("correction") else { continue };
-            let label = known.iter().find(|label| label.to_lowercase() == text.to_lowercase());
-            let label = label.ok_or_else(|| {
-                row.error(format!("the correction {text:?} is none of {known:?}"))
-            })?;
-            let [file, sample, colony] =
-                ["path", "sample", "colony"].map(|c| row.text(c).unwrap_or_default());
-            let file = Path::new(file).canonicalize().ok();
-            let is_meant = |place: &Place| {
-                place.cells[..2] == [sample, colony] && place.input.canonicalize().ok() == file
-            };
-            let at = self
-                .places
-                .iter()
-                .position(is_meant)
-                .ok_or_else(|| row.error("the sample is not in the data set"))?;
-            changed += usize::from(self.labels[at] != *label);
-            self.labels[at].clone_from(label);
+        let table = Table::read(path, &["path", "sample", "colony", "correction"])?;
+        let (mut files, mut by_place) = (HashMap::new(), HashMap::new());
+        for (at, Place { input, cells }) in self.places.iter().enumerate() {
+            let file = files.entry(input).or_insert_with(|| input.canonicalize().ok());
+            by_place.entry((file.clone(), &*cells[0], &*cells[1])).or_insert(at);
         }
-        while let Some(at) = self.labels.iter().rposition(|label| label == DISCARD) {
-            drop((
-                self.spectra.remove(at),
-                self.labels.remove(at),
-                self.origins.remove(at),
-                self.places.remove(at),
-            ));
+        let (labels, mut new) = (self.labels.iter().map(String::as_str), HashMap::new());
+        for Correction { row, file, label } in corrections_in(&table, path, labels)? {
+            let [sample, colony] = ["sample", "colony"].map(|it| row.text(it).unwrap_or_default());
+            let at = by_place.get(&(file, sample, colony));
+            let at = *at.ok_or_else(|| row.error("the sample is not in the data set"))?;
+            if let Some(old) = new.insert(at, label.clone()).filter(|old| *old != label) {
+                return Err(row.error(format!("the sample was already corrected to {old}")).into());
+            }
         }
-        Ok(changed)
+        new.retain(|&at, label| self.labels[at] != *label);
+        new.iter().for_each(|(&at, label)| self.labels[at].clone_from(label));
+
+        fn keep<T>(items: &mut Vec<T>, labels: &[String]) {
+            let mut labels = labels.iter();
+            items.retain(|_| labels.next().is_some_and(|label| label != DISCARD));
+        }
+        keep(&mut self.spectra, &self.labels);
+        keep(&mut self.origins, &self.labels);
+        keep(&mut self.places, &self.labels);
+        self.labels.retain(|label| label != DISCARD);
+        Ok(new.len())
     }
 
     /// Adds each colony that has one label. Returns the number of places that gave no sample.

@@ -130,6 +130,10 @@ fn every_recipe_learns_from_a_table_of_spectra() {
     assert!(
         bench.ok(&format!("train {table} --corrections fix.csv --out less")).contains("35 samples")
     );
+    let rows = "../peaks.csv,rod_day0_2,,discard\n../peaks.csv,rod_day0_2,,ROD";
+    bench.write("notes/fix.csv", format!("path,sample,colony,correction\n{rows}"));
+    let line = format!("train {table} --corrections notes/fix.csv --out twice");
+    bench.fails(&line, &["line 3", "already corrected to discard"]);
     for (split, groups) in [("group", 3), ("random", 36)] {
         bench.ok(&format!("evaluate {table} --split {split} --out {split}"));
         let scores = bench.json(&format!("{split}/scores.json"));
