@@ -1,12 +1,12 @@
 //! What every pipeline takes besides its own arguments.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bactolens_core::{Calibration, Progress, Result, Silent};
 use bactolens_io::Input;
 use bactolens_models::DeviceChoice;
 
-use crate::Error;
+use crate::{Error, Only};
 
 /// What every pipeline takes besides its own arguments. The default is silent and safe.
 #[derive(Clone, Copy)]
@@ -19,6 +19,11 @@ pub struct Context<'a> {
     pub calibration: Calibration,
     /// Whether files that another run wrote may be replaced.
     pub overwrite: bool,
+    /// The inputs of a batch that are analysed; all by default.
+    pub only: Option<&'a Only>,
+    /// Folders that hold, or whose subfolders hold, the results of the same pipeline for
+    /// [`only`](Self::only) some inputs. A batch takes these and analyses what they lack.
+    pub merge: &'a [PathBuf],
 }
 
 impl Default for Context<'_> {
@@ -28,6 +33,8 @@ impl Default for Context<'_> {
             device: DeviceChoice::default(),
             calibration: Calibration::default(),
             overwrite: false,
+            only: None,
+            merge: &[],
         }
     }
 }

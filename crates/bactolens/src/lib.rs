@@ -47,5 +47,5 @@ pub use learning::{
     Data, Reading, SplitBy, cross_validate, evaluate, export, predict, predict_with, train,
 };
 pub use recipe::Recipe;
-pub use run::{Failure, Outcome};
+pub use run::{Failure, Only, Outcome};
 pub use study::Study;

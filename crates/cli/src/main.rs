@@ -60,7 +60,8 @@ fn run(Arguments { command, common }: Arguments) -> Result<Outcome> {
     let calibration =
         Calibration { pixel_size_um: common.pixel_size, frame_interval_s: common.frame_interval };
     let (device, overwrite) = (common.device, common.overwrite);
-    command.run(&Context { progress: &Terminal::new(common.quiet), device, calibration, overwrite })
+    let progress = &Terminal::new(common.quiet);
+    command.run(&Context { progress, device, calibration, overwrite, ..Context::default() })
 }
 
 fn main() -> ExitCode {

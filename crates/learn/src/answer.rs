@@ -1,10 +1,12 @@
 //! What a calibrated classifier says of one sample.
 
+use serde::{Deserialize, Serialize};
+
 /// The label of a sample that is unlike the training data.
 pub const UNKNOWN: &str = "unknown";
 
 /// What a calibrated classifier says of one sample.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
     /// One probability per class; they sum to 1.
     pub probabilities: Vec<f64>,

@@ -1,9 +1,11 @@
 //! The parts that a report is made of.
 
+use serde::{Deserialize, Serialize};
+
 use crate::html::{Text, each};
 
 /// A finished part of a report: text, a table, a figure, or several blocks collected into one.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Block(pub(crate) String);
 
 /// How much of the page's width one figure of a grid takes. A narrow window shows fewer abreast.

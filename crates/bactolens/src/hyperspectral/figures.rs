@@ -61,10 +61,10 @@ fn with_means(plot: Plot, sets: &[Set], spectra: &[&Spectrum]) -> Plot {
 
 /// Whether the report has room for one more input; if not, it says so.
 fn has_room(run: &mut Run) -> bool {
-    if run.sections() >= SHOWN {
+    if run.rank() >= SHOWN {
         run.warn(format!("The report draws only the first {SHOWN} inputs; the tables hold all."));
     }
-    run.sections() < SHOWN
+    run.rank() < SHOWN
 }
 
 /// Passes on a plate's notes, and shows it in colour beside its spectra.

@@ -6,16 +6,23 @@ use bactolens_core::Result;
 use bactolens_io::TableWriter;
 use bactolens_learn::Answer;
 use bactolens_report::Table;
+use serde::{Deserialize, Serialize};
 
 /// The table that `predict` writes.
 pub(crate) const PREDICTIONS: &str = "predictions.csv";
 
 /// Where a sample is.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Place {
+    #[serde(serialize_with = "as_shown")]
     pub input: PathBuf,
     /// One for each of the kind's [`PLACE`](super::Kind::PLACE) columns.
     pub cells: Vec<String>,
+}
+
+/// A name need not be Unicode.
+fn as_shown<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
 }
 
 /// A table of answers that is being written, and their tally.

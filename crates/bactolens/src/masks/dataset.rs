@@ -1,7 +1,6 @@
 //! Images and their masks on disk, as a data set.
 
 use std::borrow::Cow;
-use std::path::Path;
 use std::sync::Arc;
 
 use bactolens_core::{Dataset, Result, Samples, Silent, Source, Stack};
@@ -235,10 +234,4 @@ pub(super) fn channels(stack: &dyn Stack, recipe: &MaskRecipe) -> Result<Vec<usi
 /// Numbers that hardly any other sample has.
 pub(super) fn fingerprint(masked: &MaskedImage) -> Vec<f32> {
     masked.image.iter().copied().step_by((masked.image.len() / 1024) | 1).collect()
-}
-
-/// The name of a file without its folder and extensions.
-pub(super) fn stem(path: &Path) -> String {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    stem.strip_suffix(".ome").unwrap_or(&stem).to_owned()
 }

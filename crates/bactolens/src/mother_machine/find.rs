@@ -8,10 +8,11 @@ use bactolens_models::masks::MaskSegmenter;
 use bactolens_report::{Block, Headline, Table, Width};
 use bactolens_traps::{Cut, Growth, Settings, Survey, survey};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::figures::{Kymographs, PICTURED, drift_plot, growth_plot, occupancy, usable_frames};
 use super::stacks::{STACKS, stack_file, write_stacks};
-use super::tables::{TABLES, Tables};
+use super::tables::{Rows, TABLES, Tables};
 use crate::masks::{MASKS, check_contrast, measure_traps, open_segmenter};
 use crate::run::{Plan, Position, Run, counted};
 use crate::{Context, Outcome};
@@ -49,7 +50,7 @@ pub fn segment_traps(
     out: &Path,
     context: &Context,
 ) -> Result<Outcome> {
-    #[derive(serde::Serialize)]
+    #[derive(Serialize)]
     struct WithModel<'a> {
         model: &'a Path,
         #[serde(flatten)]
@@ -69,6 +70,7 @@ pub fn segment_traps(
 }
 
 /// What one position adds to the report's overview.
+#[derive(Serialize, Deserialize)]
 struct Found {
     position: usize,
     input: String,
@@ -87,14 +89,15 @@ pub(super) fn find(
 ) -> Result<()> {
     let mut tables = Tables::create(run)?;
     let (first_section, mut found) = (run.sections(), Vec::new());
-    run.each_position(input, |run, position| {
+    let analyse = |run: &mut Run, index| {
+        let position = &run.open(input, index)?;
         let (stack, progress) = (&*position.stack, run.context.progress);
         progress.start(&position.task("Finding traps"), 2 * stack.info().shape.frames as u64);
         let survey = survey(stack, settings, progress)?;
         segmenter
             .iter()
             .try_for_each(|it| check_contrast(&survey, it.recipe().subject, "--channel"))?;
-        let detailed = found.len() < DETAILED && survey.frames.len() > 1;
+        let detailed = run.rank() < DETAILED && survey.frames.len() > 1;
         let kymographs = detailed.then(|| Kymographs::new(stack, &survey));
         let file = |trap| Some(run.path(stack_file(position.index, trap)));
         let watch = |cut: &Cut| kymographs.iter().for_each(|all| all.draw(cut));
@@ -102,15 +105,14 @@ pub(super) fn find(
         let [_, last] = usable_frames(&survey);
         let masks =
             segmenter.map(|it| measure_traps(it, position, &survey, &mut growth, last, run));
-        let masks = masks.transpose()?.filter(|_| found.len() < DETAILED);
+        let masks = masks.transpose()?.filter(|_| run.rank() < DETAILED);
 
-        if found.len() < PICTURED {
+        if run.rank() < PICTURED {
             let blocks = figures(position, &survey, &growth, kymographs)?;
             run.section(&format!("Position {}", position.index), blocks.into_iter().chain(masks));
         }
-        tables.add(position, &survey, &growth)?;
         warn_of_unusable_frames(position, &survey, run);
-        found.push(Found {
+        let found = Found {
             position: position.index,
             input: position.path.display().to_string(),
             traps: growth.len(),
@@ -118,9 +120,13 @@ pub(super) fn find(
             frames: survey.frames.len(),
             tilt_deg: survey.tilt_deg,
             drift: survey.frames.iter().map(|frame| frame.drift.length()).fold(0.0, f64::max),
-        });
-        Ok(())
-    });
+        };
+        Ok((found, Rows::new(position, &survey, &growth)?))
+    };
+    run.stream(input, analyse, |(overview, rows)| {
+        found.push(overview);
+        tables.add(rows)
+    })?;
     tables.finish()?;
     summarise(&found, first_section, run);
     Ok(())

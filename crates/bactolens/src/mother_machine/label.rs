@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use bactolens_core::{Result, Source, Stack};
-use bactolens_io::{Input, TableWriter};
+use bactolens_io::{Input, write_table};
 use bactolens_models::masks::{MaskSegmenter, Subject};
 use bactolens_report::{Block, Picture, Table, Width, bar_chart};
 use bactolens_traps::{LabelledTrap, Labelling, Settings, StainTable, Stains, Survey, survey};
 use ndarray::{Array2, Axis, concatenate};
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::figures::{PICTURED, labelled_frame};
 use super::find::warn_of_unusable_frames;
@@ -40,6 +40,19 @@ pub struct LabelSettings {
     pub traps: Settings,
 }
 
+/// A trap's cells in the [`COLUMNS`].
+#[derive(Serialize, Deserialize)]
+struct Row {
+    path: String,
+    position: usize,
+    trap: usize,
+    label: String,
+    quality: f64,
+    experiment: String,
+    stained_px: usize,
+    note: Option<String>,
+}
+
 /// Names the species in each trap of `inputs` from the stain images that follow its movie.
 ///
 /// It writes `labels.csv`, which [`train`](crate::train) takes as it is, a stack for each trap
@@ -59,9 +72,7 @@ pub fn label_traps(
     let plan = Plan { command: "label", title: "Labels from stains", inputs, settings, outputs };
     let mut run = Run::start(plan, out, context)?;
 
-    let mut rows = TableWriter::create(run.path(LABELS), &COLUMNS)?;
-    let (mut counts, mut remarks) = (BTreeMap::<String, usize>::new(), Vec::new());
-    run.each_position(&input, |run, position| {
+    let rows = run.each_position(&input, |run, position| {
         let (stack, index, progress) = (&*position.stack, position.index, context.progress);
         let table = expected.get(&index).unwrap_or(&table);
         let stills = stills(&input, position)?;
@@ -82,26 +93,30 @@ pub fn label_traps(
                  table, and that the stain images show this position."
             ));
         }
-        if run.sections() < PICTURED {
-            let blocks = figures(stack, &survey, table, &found, run.sections() < DETAILED)?;
+        if run.rank() < PICTURED {
+            let blocks = figures(stack, &survey, table, &found, run.rank() < DETAILED)?;
             run.section(&format!("Position {index}"), blocks);
         }
         let experiment = experiment(position);
-        for (trap, LabelledTrap { label, quality, stained_rows, note, .. }) in
-            found.traps.iter().enumerate()
-        {
-            let (path, label, quality) =
-                (stack_file(index, trap), label.name(), rounded((*quality).into(), 4));
-            rows.extend([(path, index, trap, label, quality, &experiment, stained_rows, note)])?;
-            *counts.entry(label.to_owned()).or_default() += 1;
-            remarks.extend(
-                note.clone().map(|note| [index.to_string(), trap.to_string(), label.into(), note]),
-            );
-        }
-        Ok(())
-    });
-    rows.finish()?;
+        let row = |(trap, found): (usize, LabelledTrap)| Row {
+            path: stack_file(index, trap),
+            position: index,
+            trap,
+            label: found.label.name().to_owned(),
+            quality: rounded(found.quality.into(), 4),
+            experiment: experiment.clone(),
+            stained_px: found.stained_rows,
+            note: found.note,
+        };
+        Ok(Vec::from_iter(found.traps.into_iter().enumerate().map(row)))
+    })?;
+    write_table(run.path(LABELS), &COLUMNS, rows.iter().flatten())?;
 
+    let (mut counts, mut remarks) = (BTreeMap::<String, usize>::new(), Vec::new());
+    for Row { position, trap, label, note, .. } in rows.into_iter().flatten() {
+        *counts.entry(label.clone()).or_default() += 1;
+        remarks.extend(note.map(|note| [position.to_string(), trap.to_string(), label, note]));
+    }
     run.say(format!("Labelled {}:", counted(counts.values().sum(), "trap")));
     counts.iter().for_each(|(label, count)| run.say(format!("  {label:23} {count}")));
     let bars = counts.iter().map(|(label, &count)| (label, count as f64));

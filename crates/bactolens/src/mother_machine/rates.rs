@@ -9,7 +9,7 @@ use bactolens_io::write_table;
 use bactolens_learn::UNKNOWN;
 use bactolens_report::{Block, Colour, Plot, Series, Table, Width};
 use bactolens_traps::{Basis, Elongation, Interval, Settings, survey};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::find::warn_of_unusable_frames;
 use super::stain_tables::position_in;
@@ -41,6 +41,7 @@ pub struct RateSettings {
 }
 
 /// One trap and its growth.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Grown {
     pub position: usize,
     trap: usize,
@@ -99,8 +100,7 @@ pub fn growth_rates(
     let plan = Plan { command: "rates", title: "Growth rates", inputs, settings, outputs };
     let mut run = Run::start(plan, out, context)?;
 
-    let mut traps = Vec::new();
-    run.each_position(&input, |run, position| {
+    let traps = run.each_position(&input, |run, position| {
         let (stack, progress) = (&*position.stack, context.progress);
         let (frames, interval_s) = (stack.info().shape.frames, stack.info().calibration.frame_interval_s);
         if frames < 4 {
@@ -117,13 +117,15 @@ pub fn growth_rates(
             run.warn("A movie states no frame interval, so its rates are per frame. Give one with --frame-interval.");
         }
         let treatment = treatments.as_ref().and_then(|all| all.get(&position));
+        let mut traps = Vec::new();
         for (trap, elongation) in survey.elongation(stack, progress)?.into_iter().enumerate() {
             let label = labels.as_ref().map_or(ALL, |all| all.get(&(position, trap)).map_or("", |it| it));
             let (label, treatment) = (label.to_owned(), treatment.cloned());
             traps.push(Grown { position, trap, label, treatment, interval_s, elongation });
         }
-        Ok(())
-    });
+        Ok(traps)
+    })?;
+    let traps = Vec::from_iter(traps.into_iter().flatten());
     write_table(run.path(RATES), &COLUMNS, traps.iter().map(Grown::row))?;
     summarise(&traps, &mut run);
     if treatments.is_some() {

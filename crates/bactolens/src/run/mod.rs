@@ -1,23 +1,31 @@
 //! What analyses share: an output folder, a report, and a list of the inputs that failed.
 
+mod batch;
 mod folder;
+mod only;
 mod outcome;
+mod parts;
 mod position;
+mod stamp;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use bactolens_core::{Result, Source};
-use bactolens_io::{Input, write_whole};
+use bactolens_core::Result;
+use bactolens_io::write_whole;
 use bactolens_report::{Block, Report, Table};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+pub(crate) use self::batch::{Inputs, unique_stems};
 pub(crate) use self::folder::Folder;
+pub use self::only::Only;
 pub use self::outcome::{Failure, Outcome};
 pub(crate) use self::position::{Position, is_simulated};
 use crate::Context;
 
 const REPORT: &str = "report.html";
+const SETTINGS: &str = "settings.toml";
 
 /// What an analysis is about to do.
 pub(crate) struct Plan<'a, S> {
@@ -39,8 +47,16 @@ pub(crate) struct Run<'a> {
     folder: Folder,
     report: Report,
     settings: String,
+    /// The files and folders that are read, and all else that decides a batch's results.
+    inputs: Vec<PathBuf>,
+    identity: String,
+    /// The place in its batch of the input that is being analysed, and the folder for its files.
+    rank: usize,
+    part_folder: Option<PathBuf>,
     sections: Vec<(String, Vec<Block>)>,
     warnings: Vec<String>,
+    /// The warnings that the user has had.
+    told: HashSet<String>,
     simulated: bool,
     analysed: bool,
     outcome: Outcome,
@@ -59,10 +75,16 @@ impl<'a> Run<'a> {
             settings: S,
         }
         let Plan { command, title, inputs, settings, outputs } = plan;
+        let mut read = Vec::from_iter(inputs.iter().map(PathBuf::from));
         let inputs: Vec<String> = inputs.iter().map(|path| path.display().to_string()).collect();
         let calibration = context.calibration;
-        let settings =
-            toml::to_string(&Record { command, inputs: &inputs, calibration, settings })?;
+        let record = Record { command, inputs: &inputs, calibration, settings };
+        read.extend(stamp::named_files(&toml::Value::try_from(&record)?));
+        let mut settings = toml::to_string(&record)?;
+        let identity = format!("{}\n{settings}", env!("CARGO_PKG_VERSION"));
+        if let Some(only) = context.only {
+            settings.insert_str(0, &format!("only = \"{only}\"\n"));
+        }
         let outputs = [outputs, &[REPORT]].concat();
         let subtitle = match &inputs[..] {
             [first, rest @ ..] if rest.len() > 2 => format!("{first} and {} more", rest.len()),
@@ -70,11 +92,16 @@ impl<'a> Run<'a> {
         };
         Ok(Self {
             context,
-            folder: Folder::open(out, "settings.toml", &settings, &outputs, context)?,
+            folder: Folder::open(out, SETTINGS, &settings, &outputs, context)?,
             report: Report::new(title, &subtitle),
             settings,
+            inputs: read,
+            identity,
+            rank: 0,
+            part_folder: None,
             sections: Vec::new(),
             warnings: Vec::new(),
+            told: HashSet::new(),
             simulated: false,
             analysed: false,
             outcome: Outcome::default(),
@@ -90,7 +117,10 @@ impl<'a> Run<'a> {
 
     /// Where to write one of the plan's outputs.
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.folder.path(name)
+        match &self.part_folder {
+            Some(folder) => folder.join(name),
+            None => self.folder.path(name),
+        }
     }
 
     /// Adds a section to the report.
@@ -121,9 +151,13 @@ impl<'a> Run<'a> {
     /// Tells the user of something that makes the results less sure, once.
     pub fn warn(&mut self, text: impl Into<String>) {
         let text = text.into();
-        if !self.warnings.contains(&text) {
-            self.context.progress.note(&text);
-            self.warnings.push(text);
+        self.tell(&text);
+        self.warnings.push(text);
+    }
+
+    fn tell(&mut self, warning: &str) {
+        if self.told.insert(warning.to_owned()) {
+            self.context.progress.note(warning);
         }
     }
 
@@ -140,24 +174,6 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Calls `analyse` on each position in turn. One that fails is recorded, and the rest go on.
-    pub fn each_position(
-        &mut self,
-        input: &Input,
-        mut analyse: impl FnMut(&mut Self, &Position) -> Result<()>,
-    ) {
-        for index in 0..input.positions() {
-            let simulated = Position::open(input, index).and_then(|position| {
-                analyse(self, &position)?;
-                Ok(is_simulated(&*position.stack))
-            });
-            match simulated {
-                Ok(simulated) => self.analysed(simulated),
-                Err(cause) => self.fail(Position::failure(input, index, cause)),
-            }
-        }
-    }
-
     /// Writes the report and moves all outputs into place, unless every input failed.
     pub fn finish(mut self) -> Result<Outcome> {
         if !self.analysed {
@@ -170,7 +186,8 @@ impl<'a> Run<'a> {
                  of real bacteria.",
             ));
         }
-        report.push(Block::from_iter(self.warnings.iter().map(|text| Block::warning(text))));
+        let warnings = self.warnings.iter().filter(|&text| self.told.remove(text));
+        report.push(Block::from_iter(warnings.map(|text| Block::warning(text))));
         if !self.outcome.failures.is_empty() {
             let rows = self.outcome.failures.iter().map(|failure| [failure]);
             report.section("Not analysed", [Table::new(["Input and cause"], rows).into()]);

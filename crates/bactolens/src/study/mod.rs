@@ -18,7 +18,7 @@ use self::bench::Measures;
 pub(crate) use self::bench::{Bench, bench};
 pub use self::file::Study;
 use self::grid::{Cell, Trial};
-use crate::run::{Plan, Run, counted, digest};
+use crate::run::{Inputs, Plan, Run, counted, digest};
 use crate::{Context, Failure, Outcome};
 
 /// The folder that keeps each finished run, for a study that is interrupted or extended.
@@ -29,6 +29,30 @@ struct Finished<'a> {
     cell: &'a Cell,
     seed: u64,
     measures: Measures,
+}
+
+/// Each run's seed and cell, in the order in which they are run.
+struct Runs<'a> {
+    study: &'a Path,
+    all: Vec<(u64, &'a Cell)>,
+}
+
+impl Runs<'_> {
+    fn name(&self, index: usize) -> String {
+        let (seed, cell) = self.all[index];
+        format!("{}, seed {seed}", cell.name())
+    }
+}
+
+impl Inputs for Runs<'_> {
+    fn count(&self) -> usize {
+        self.all.len()
+    }
+
+    fn failure(&self, index: usize, cause: String) -> Failure {
+        let cause = format!("{}: {cause}", self.name(index));
+        Failure { input: self.study.to_owned(), position: None, cause }
+    }
 }
 
 impl Study {
@@ -54,21 +78,20 @@ impl Study {
         let data = self.data(scratch.path(), &mut run)?;
         let mut bench = self.cells[0].trial.recipe.jobs().bench(&data, &mut run)?;
 
-        let (mut finished, kept) = (Vec::new(), out.join(KEPT));
-        let total = self.cells.len() as u64 * self.design.seeds;
         // Seed by seed, so that a study that is cut short has covered its grid.
         let runs = (0..self.design.seeds).flat_map(|seed| self.in_order().map(move |c| (seed, c)));
-        for (number, (seed, cell)) in (1..).zip(runs) {
-            let name = format!("{}, seed {seed}", cell.name());
-            context.progress.note(&format!("Run {number} of {total}: {name}"));
-            match self.measure(&mut *bench, &cell.trial.with_seed(seed), &kept, context) {
-                Ok(measures) => finished.push(Finished { cell, seed, measures }),
-                Err(cause) => {
-                    let cause = format!("{name}: {cause}");
-                    run.fail(Failure { input: self.path.clone(), position: None, cause });
-                }
-            }
-        }
+        let (runs, kept) = (Runs { study: &self.path, all: runs.collect() }, out.join(KEPT));
+        run.depends_on(bench.identity());
+        let measured = run.each(&runs, |_, index| {
+            let ((seed, cell), total) = (runs.all[index], runs.count());
+            context.progress.note(&format!("Run {} of {total}: {}", index + 1, runs.name(index)));
+            Ok((index, self.measure(&mut *bench, &cell.trial.with_seed(seed), &kept, context)?))
+        })?;
+        let finished = measured.into_iter().map(|(index, measures)| {
+            let (seed, cell) = runs.all[index];
+            Finished { cell, seed, measures }
+        });
+        let mut finished = Vec::from_iter(finished);
         finished.sort_by_key(|it| (&it.cell.places, it.seed));
 
         if !finished.is_empty() {

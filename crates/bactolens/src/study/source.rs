@@ -10,7 +10,7 @@ use super::Study;
 use crate::hyperspectral::CubeOptions;
 use crate::mother_machine::{LabelSettings, label_traps};
 use crate::run::Run;
-use crate::{Data, Error, Reading, SplitBy, hyperspectral, mother_machine};
+use crate::{Context, Data, Error, Reading, SplitBy, hyperspectral, mother_machine};
 
 /// The table `data` of a study's file.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -49,7 +49,9 @@ pub(super) enum Simulate {
 impl Study {
     /// The study's own data, or simulated ones in the folder `scratch`.
     pub(super) fn data(&self, scratch: &Path, run: &mut Run) -> Result<Data> {
-        let (keys, context, raw) = (&self.design.data, run.context, scratch.join("raw"));
+        // Jobs share a study's runs, and each needs all of its data.
+        let context = &Context { only: None, merge: &[], ..*run.context };
+        let (keys, raw) = (&self.design.data, scratch.join("raw"));
         let (table, outcome) = match (&self.design.simulate, self.data_path()) {
             (None, Some(path)) => return Ok(keys.at(path.to_owned())),
             // Through the stains as in the paper, which also gives each trap its quality.

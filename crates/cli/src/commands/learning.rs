@@ -88,7 +88,7 @@ pub struct Predict {
     #[arg(required_unless_present = "watch")]
     input: Vec<PathBuf>,
     /// Follow the frames of one mother-machine sample as they arrive in this folder
-    #[arg(long, value_name = "FOLDER", conflicts_with = "input")]
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["input", "only", "merge"])]
     watch: Option<PathBuf>,
     /// The folder for predictions.csv and the report
     #[arg(long, value_name = "DIR", default_value = "bactolens-predict")]

@@ -28,6 +28,7 @@ impl Recipes {
 
 /// List the networks, with their size, input and weights
 #[derive(clap::Args)]
+#[command(after_help = "Example: bactolens models")]
 pub struct Models;
 
 impl Models {

@@ -1,5 +1,7 @@
 //! Each command's arguments, and the pipeline that they go to.
 
+mod batch;
+mod completions;
 mod files;
 mod hyperspectral;
 mod learning;
@@ -16,6 +18,8 @@ use bactolens::core::Result;
 use bactolens::{Context, Outcome};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
+use self::batch::Batch;
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     Demo(mother_machine::Demo),
@@ -23,17 +27,18 @@ pub enum Command {
     Convert(files::Convert),
     #[command(subcommand)]
     Simulate(simulate::Simulate),
-    Traps(mother_machine::Traps),
-    Label(stained::Label),
-    Rates(stained::Rates),
-    Signatures(hyperspectral::Signatures),
+    Traps(Batch<mother_machine::Traps>),
+    Label(Batch<stained::Label>),
+    Rates(Batch<stained::Rates>),
+    Signatures(Batch<hyperspectral::Signatures>),
     Train(learning::Train),
-    Predict(learning::Predict),
+    Predict(Batch<learning::Predict>),
     Evaluate(learning::Evaluate),
-    Study(study::Study),
+    Study(Batch<study::Study>),
     Export(learning::Export),
     Recipes(lists::Recipes),
     Models(lists::Models),
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -43,17 +48,18 @@ impl Command {
             Self::Info(command) => command.run(context),
             Self::Convert(command) => command.run(context),
             Self::Simulate(command) => command.run(context),
-            Self::Traps(command) => command.run(context),
-            Self::Label(command) => command.run(context),
-            Self::Rates(command) => command.run(context),
-            Self::Signatures(command) => command.run(context),
+            Self::Traps(batch) => batch.run(mother_machine::Traps::run, context),
+            Self::Label(batch) => batch.run(stained::Label::run, context),
+            Self::Rates(batch) => batch.run(stained::Rates::run, context),
+            Self::Signatures(batch) => batch.run(hyperspectral::Signatures::run, context),
             Self::Train(command) => command.run(context),
-            Self::Predict(command) => command.run(context),
+            Self::Predict(batch) => batch.run(learning::Predict::run, context),
             Self::Evaluate(command) => command.run(context),
-            Self::Study(command) => command.run(context),
+            Self::Study(batch) => batch.run(study::Study::run, context),
             Self::Export(command) => command.run(context),
             Self::Recipes(command) => command.run(),
             Self::Models(command) => command.run(),
+            Self::Completions(command) => command.run(),
         }
     }
 }

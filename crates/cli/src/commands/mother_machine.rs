@@ -10,6 +10,7 @@ use super::named;
 
 /// Train on simulated experiments, and analyse another from raw frames to species
 #[derive(clap::Args)]
+#[command(after_help = "Example: bactolens demo --out demo")]
 pub struct Demo {
     /// The seed of the experiments and of the training
     #[arg(long, default_value_t = 0)]

@@ -1,7 +1,10 @@
 //! The binary, as a user runs it.
 
+mod faults;
 mod files;
+mod help;
 mod hyperspectral;
+mod jobs;
 mod learning;
 mod live;
 mod masks;
@@ -10,12 +13,15 @@ mod stained;
 mod stored;
 mod study;
 mod traps;
+mod workflow;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
 use bactolens::io::Table;
 use tempfile::TempDir;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_bactolens");
 
 /// A working directory of a test's own.
 struct Bench(TempDir);
@@ -46,17 +52,49 @@ impl Bench {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// Runs a command line, whose words hold no spaces.
+    /// A command line, whose words hold no spaces.
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(BINARY);
+        command.args(line.split_whitespace()).current_dir(&self.0);
+        command
+    }
+
     fn run(&self, line: &str) -> Output {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_bactolens"));
-        command.args(line.split_whitespace()).current_dir(&self.0).output().unwrap()
+        self.command(line).output().unwrap()
+    }
+
+    fn succeed(&self, line: &str) -> Output {
+        let output = self.run(line);
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        output
     }
 
     /// The standard output of a command that must succeed.
     fn ok(&self, line: &str) -> String {
-        let output = self.run(line);
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+        String::from_utf8(self.succeed(line).stdout).unwrap()
+    }
+
+    /// The standard error of a command that must succeed.
+    fn notes(&self, line: &str) -> String {
+        String::from_utf8(self.succeed(line).stderr).unwrap()
+    }
+
+    /// The files in a folder and below it, hidden ones too, by their paths from there.
+    fn files(&self, folder: &str) -> Vec<String> {
+        let folder = self.path(folder);
+        let entries = walkdir::WalkDir::new(&folder).sort_by_file_name().into_iter().flatten();
+        let files = entries.filter(|entry| entry.file_type().is_file());
+        files.map(|file| file.path().strip_prefix(&folder).unwrap().display().to_string()).collect()
+    }
+
+    /// Checks that two folders hold the same results, and nothing else but their own lists of them.
+    fn assert_alike(&self, one: &str, other: &str) {
+        assert_eq!(self.files(one), self.files(other));
+        assert!(!self.files(one).is_empty());
+        for name in self.files(one).iter().filter(|name| !name.starts_with('.')) {
+            let bytes = |folder| std::fs::read(self.path(folder).join(name)).unwrap();
+            assert!(bytes(one) == bytes(other), "{name} differs");
+        }
     }
 
     /// Checks that a command fails without a panic, and says all these things.

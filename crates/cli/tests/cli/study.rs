@@ -40,6 +40,19 @@ fn a_grid_shares_its_models_and_resumes() {
 }
 
 #[test]
+fn runs_may_be_shared_among_jobs() {
+    let bench = Bench::new();
+    bench.write("study.toml", STUDY.replace("[0, 4, 14]", "[14]"));
+    bench.ok("study study.toml --out whole");
+    bench.ok("study study.toml --only 0/2 --out jobs/0");
+    bench.ok("study study.toml --only 1/2 --out jobs/1");
+    assert!(bench.notes("study study.toml --merge jobs --out merged").contains("4 of 4"));
+    for column in ["share", "seed", "train_samples", "accuracy", "micro_auc"] {
+        assert_eq!(bench.column("merged/runs.csv", column), bench.column("whole/runs.csv", column));
+    }
+}
+
+#[test]
 fn a_slip_is_named_before_any_run() {
     let bench = Bench::new();
     let slips = [

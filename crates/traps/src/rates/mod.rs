@@ -12,6 +12,7 @@ use std::sync::OnceLock;
 
 use bactolens_core::{Progress, Stack, with_samples};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 pub use self::ratio::{Ratio, ratios};
@@ -46,7 +47,7 @@ impl Interval {
 }
 
 /// What a step was measured from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Basis {
     /// The length of the column of cells, in a trap that still fills.
     Extent,
@@ -55,7 +56,7 @@ pub enum Basis {
 }
 
 /// The growth from one frame to the next.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     /// The natural logarithm of the factor by which the cells lengthened.
     pub growth: f32,
@@ -66,7 +67,7 @@ pub struct Step {
 }
 
 /// The lengthening of one trap's cells through a movie.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Elongation {
     /// One for each frame but the last; `None` where nothing could be measured.
     pub steps: Vec<Option<Step>>,
