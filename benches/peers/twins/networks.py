@@ -100,6 +100,7 @@ TWINS = {
     "dinov2-small": Twin(lambda channels, classes, _: Dinov2(channels, classes)),
     "unet": unet(64, 128, 256, 512, 1024),
     "unet-small": unet(16, 32, 32, 48),
+    "unet-fast": Twin(written.FastUNet, 1, 2, (512, 512)),
     "segformer": Twin(lambda channels, classes, _: Segformer(channels, classes), 3, 2, (512, 512)),
     "turra-cnn": Twin(partial(written.turra, (32, 64), 1), 1, 9, (125,)),
     "turra-cnn-shallow": Twin(partial(written.turra, (32,), 1), 1, 9, (125,)),

@@ -45,6 +45,7 @@ TRIALS = {
     "dinov2-small": Trial((59, 43), 1.0),
     "unet": Trial((37, 22)),
     "unet-small": Trial((37, 22)),
+    "unet-fast": Trial((69, 43)),
     "segformer": Trial((67, 45), 1.0),
     "turra-cnn": Trial((125,)),
     "turra-cnn-shallow": Trial((21,)),

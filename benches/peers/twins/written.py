@@ -152,6 +152,9 @@ class UNet(nn.Module):
         self.head = nn.Conv2d(widths[0], classes, 1)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return self.head(self.features(x))
+
+    def features(self, x: torch.Tensor) -> torch.Tensor:
         skips = [self.down[0](x)]
         for down in self.down[1:]:
             skips.append(down(nn.functional.max_pool2d(skips[-1], 2)))
@@ -161,4 +164,21 @@ class UNet(nn.Module):
             if x.shape != skips[depth].shape:
                 x = nn.functional.interpolate(x, skips[depth].shape[2:], mode="bilinear")
             x = self.up[depth](torch.cat([skips[depth], x], 1))
-        return self.head(x)
+        return x
+
+
+class FastUNet(UNet):
+    """A U-Net at half the resolution, between a strided convolution and a shuffle."""
+
+    def __init__(self, channels: int, classes: int, _: Sequence[int]) -> None:
+        super().__init__(32, classes, (32, 48, 64, 64))
+        stem = nn.Conv2d(channels, 32, 5, stride=2, padding=2, bias=False)
+        self.stem = nn.Sequential(stem, nn.BatchNorm2d(32), nn.ReLU())
+        self.spread = nn.Sequential(nn.Conv2d(32, 64, 1, bias=False), nn.BatchNorm2d(64), nn.ReLU())
+        self.head = nn.Conv2d(16, classes, 1)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        maps = self.head(nn.functional.pixel_shuffle(self.spread(self.features(self.stem(x))), 2))
+        if maps.shape[2:] == x.shape[2:]:
+            return maps
+        return nn.functional.interpolate(maps, x.shape[2:], mode="bilinear")

@@ -21,6 +21,7 @@
 
 mod components;
 mod distance;
+mod matching;
 mod objects;
 mod peaks;
 mod queue;
@@ -29,6 +30,7 @@ mod watershed;
 
 pub use components::{Connectivity, components};
 pub use distance::distance;
+pub use matching::Matches;
 pub use objects::{Object, objects};
 pub use peaks::{Peak, peaks};
 pub use watershed::{SizeMismatch, watershed};

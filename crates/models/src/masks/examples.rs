@@ -10,9 +10,9 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use super::scale::{Scale, prepare, zoomed};
-use super::windows::padded;
 use super::{ImageProblem, MaskError, MaskRecipe, MaskedImage};
 use crate::Architecture;
+use crate::dense::windows::padded;
 use crate::intensity::network_input;
 use crate::training::{Example, Examples, Fingerprint, Target};
 

@@ -23,15 +23,14 @@ mod error;
 mod examples;
 mod filter;
 mod learner;
-mod lighting;
 mod recipe;
 mod scale;
 mod segmenter;
-mod windows;
 
 pub use error::{ImageProblem, MaskError};
 pub use filter::Filter;
 pub use learner::{MaskLearner, MaskedImage};
-pub use lighting::Lighting;
 pub use recipe::{MaskRecipe, Member, Subject};
 pub use segmenter::MaskSegmenter;
+
+pub use crate::dense::Lighting;

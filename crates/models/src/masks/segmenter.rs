@@ -5,17 +5,17 @@ use std::path::Path;
 use bactolens_core::{Mask, Region, Result, Segmenter};
 use bactolens_store::{ModelFile, Section, Stored};
 use burn::module::Module;
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::Device;
 use ndarray::{Array2, Array3, ArrayView2, ArrayView3, Axis, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::scale::{Scale, prepare, resized};
-use super::windows::{Window, padded, windows};
 use super::{ImageProblem, MaskError, MaskRecipe};
+use crate::dense::forward;
+use crate::dense::windows::{Window, padded, windows};
 use crate::export::export_agreement;
 use crate::intensity::{CONTRAST, network_input};
-use crate::training::download;
 use crate::{ModelError, Network};
 
 /// The pixels that go through a network at once, unless one window has more.
@@ -137,13 +137,9 @@ impl MaskSegmenter {
 
 /// One network's log odds of an object for `pixels` (window, row, column).
 fn window_odds(network: &Network, pixels: Array3<f32>) -> Result<Array3<f32>> {
-    let (count, rows, cols) = pixels.dim();
-    let (values, _) = network_input(pixels, network.spec().architecture).into_raw_vec_and_offset();
-    let x =
-        Tensor::<4>::from_data(TensorData::new(values, [count, 1, rows, cols]), &network.device());
-    let logits: Tensor<4> = network.forward(x)?;
-    let odds = logits.clone().narrow(1, 1, 1) - logits.narrow(1, 0, 1);
-    Ok(Array3::from_shape_vec((count, rows, cols), download(odds))?)
+    let inputs = network_input(pixels, network.spec().architecture).insert_axis(Axis(1));
+    let logits = forward(network, inputs.into_dimensionality()?)?;
+    Ok(&logits.index_axis(Axis(1), 1) - &logits.index_axis(Axis(1), 0))
 }
 
 /// Takes the image to be at the model's pixel size; [`MaskSegmenter::segment_all`] resamples.

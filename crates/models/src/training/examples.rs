@@ -1,6 +1,6 @@
 //! What a network learns from.
 
-use ndarray::{Array2, ArrayD};
+use ndarray::{Array2, Array3, ArrayD};
 use rand_chacha::ChaCha8Rng;
 
 /// One input and the answer that is wanted for it.
@@ -19,6 +19,21 @@ pub enum Target {
     Class(usize),
     /// The class of each pixel (row, column), learnt by the mean cross-entropy.
     Pixels(Array2<usize>),
+    /// A value in each of the network's maps for each pixel.
+    Maps(Maps),
+}
+
+/// The values that a network's maps should have. The loss is the sum over the maps of the mean over
+/// the pixels of weight times error.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Maps {
+    /// (map, row, column).
+    pub values: Array3<f32>,
+    /// Of the same shape; 0 where any value will do.
+    pub weights: Array3<f32>,
+    /// So many of the first maps are probabilities, whose log odds the network learns by
+    /// cross-entropy. It learns the others as they are, by the squared error.
+    pub logistic: usize,
 }
 
 /// Examples that are made on demand, on any thread.
@@ -58,6 +73,10 @@ impl Examples for Vec<Example> {
             match target {
                 Target::Class(class) => digest.value(class),
                 Target::Pixels(classes) => digest.array(classes.view()),
+                Target::Maps(Maps { values, weights, logistic }) => {
+                    digest.value(logistic);
+                    [values, weights].into_iter().for_each(|maps| digest.array(maps.view()));
+                }
             }
         }
         digest.finish()

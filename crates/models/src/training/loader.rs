@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::sync::mpsc::sync_channel;
 
 use burn::tensor::{Device, Tensor, TensorData};
-use ndarray::{Array1, ArrayD};
+use ndarray::{Array1, ArrayD, Axis};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::{Example, Examples, Target, Training, TrainingError};
+use super::{Example, Examples, Maps, Target, Training, TrainingError};
 
 /// Values on the device whose rank is known only at run time.
 #[derive(Clone)]
@@ -36,7 +36,8 @@ impl Shaped {
 pub(super) struct Batch {
     /// (example, channel, space…), or (example, feature) for the head alone.
     pub(super) inputs: Shaped,
-    /// The wanted probabilities (example, class, space…).
+    /// The wanted probabilities (example, class, space…), or for [`Maps`] their values and weights
+    /// (example, 2, map, row, column).
     pub(super) wanted: Shaped,
     pub(super) targets: Vec<Target>,
 }
@@ -118,7 +119,7 @@ impl Loader<'_> {
                 return Err(wrong(problem));
             }
             inputs.extend_from_slice(input.as_standard_layout().as_slice().unwrap_or_default());
-            wanted.extend(probabilities);
+            wanted.extend_from_slice(probabilities.as_slice().unwrap_or_default());
             targets.push(target);
         }
         let (input_shape, wanted_shape) = shapes.unwrap_or_default();
@@ -148,10 +149,25 @@ impl Loader<'_> {
                 });
                 (truths.fold(0, |highest, &truth| truth.max(highest)), maps.into_dyn())
             }
+            Target::Maps(maps) => return stacked(maps),
         };
         if highest >= self.classes {
             return Err(format!("is of class {highest}; expected one below {}", self.classes));
         }
         Ok(probabilities)
     }
+}
+
+/// The values and then the weights, in standard layout.
+fn stacked(Maps { values, weights, logistic }: &Maps) -> Result<ArrayD<f32>, String> {
+    let shapes = (values.dim(), weights.dim());
+    let both = ndarray::stack(Axis(0), &[values.view(), weights.view()])
+        .map_err(|_| format!("has values and weights of the shapes {shapes:?}; expected one"))?;
+    if *logistic > values.dim().0 {
+        return Err(format!("has {logistic} logistic maps; expected at most {}", values.dim().0));
+    }
+    if !both.fold(true, |finite, value| finite & value.is_finite()) {
+        return Err("has a target that is not finite".to_owned());
+    }
+    Ok(both.as_standard_layout().into_owned().into_dyn())
 }

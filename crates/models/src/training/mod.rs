@@ -38,7 +38,7 @@ use serde::{Deserialize, Serialize};
 
 pub use autoencoder::Sparsity;
 pub use error::TrainingError;
-pub use examples::{Example, Examples, Target};
+pub use examples::{Example, Examples, Maps, Target};
 pub(crate) use fingerprint::Fingerprint;
 pub(crate) use loader::Shaped;
 pub(crate) use model::features;

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use burn::module::{Module, ModuleVisitor, Param, ParamId};
 use burn::tensor::Tensor;
-use burn::tensor::activation::log_softmax;
+use burn::tensor::activation::{log_sigmoid, log_softmax};
 use ndarray::ArrayD;
 
 use super::autoencoder::Encoder;
 use super::loader::{Batch, Shaped};
-use super::{TrainingError, download};
+use super::{Target, TrainingError, download};
 use crate::graph::Value;
 use crate::layers::Dense;
 use crate::{Network, Tensors};
@@ -95,7 +95,7 @@ impl Model {
 
     /// The batch's mean loss. With `head_only`, its inputs are [`features`].
     pub(super) fn loss(&self, batch: Batch, head_only: bool) -> Result<Tensor<1>, TrainingError> {
-        let (network, Batch { mut inputs, wanted, .. }) = (&self.network, batch);
+        let (network, Batch { mut inputs, wanted, targets }) = (&self.network, batch);
         if network.device().is_autodiff() {
             inputs.values = inputs.values.autodiff();
         }
@@ -104,12 +104,42 @@ impl Model {
             Ok(encoder.loss(network, decoder, seen)?)
         } else if head_only {
             cross_entropy::<2>(network.head(inputs.tensor())?, &wanted)
+        } else if let Some(Target::Maps(maps)) = targets.first() {
+            map_loss(with_inputs!(inputs, x => network.forward(x))?, &wanted, maps.logistic)
         } else if wanted.shape.len() == 2 {
             cross_entropy::<2>(with_inputs!(inputs, x => network.forward(x))?, &wanted)
         } else {
             cross_entropy::<4>(with_inputs!(inputs, x => network.forward(x))?, &wanted)
         }
     }
+}
+
+/// The loss of [`Maps`](super::Maps), for outputs (example, map, row, column).
+fn map_loss(maps: Tensor<4>, wanted: &Shaped, logistic: usize) -> Result<Tensor<1>, TrainingError> {
+    let (output, target) = (maps.dims(), [&wanted.shape[..1], &wanted.shape[2..]].concat());
+    if output[..] != target {
+        return Err(TrainingError::Output { output: output.into(), target });
+    }
+    let both: Tensor<5> = wanted.tensor();
+    let [values, weights] = [0, 1].map(|part| {
+        let part = both.clone().narrow(1, part, 1).reshape(output);
+        if maps.is_autodiff() { part.autodiff() } else { part }
+    });
+    let [examples, count, rows, cols] = output;
+    let kinds = [(0, logistic, true), (logistic, count - logistic, false)];
+    let sums = kinds.into_iter().filter(|kind| kind.1 > 0).map(|(first, count, logistic)| {
+        let [x, y, weights] =
+            [&maps, &values, &weights].map(|all| all.clone().narrow(1, first, count));
+        let errors = if logistic {
+            x.clone() * (y.neg() + 1.0) - log_sigmoid(x)
+        } else {
+            let difference = x - y;
+            difference.clone() * difference
+        };
+        (errors * weights).sum()
+    });
+    let sum = sums.reduce(|sum, other| sum + other).expect("a network has at least one map");
+    Ok(sum / (examples * rows * cols) as f32)
 }
 
 /// The mean over examples and pixels, for logits (example, class, space…).

@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use crate::graph::{Builder, Built, Value};
 use crate::{ModelError, Network, NetworkSpec, Published, Tensors, WeightsProblem};
 
-static REGISTRY: [Entry; 23] = [
+static REGISTRY: [Entry; 24] = [
     video::R2PLUS1D_18,
     small_video::R2PLUS1D_SMALL,
     video::R3D_18,
@@ -40,6 +40,7 @@ static REGISTRY: [Entry; 23] = [
     dinov2::DINOV2_SMALL,
     unet::UNET,
     unet::UNET_SMALL,
+    unet::UNET_FAST,
     segformer::SEGFORMER,
     turra::TURRA_CNN,
     turra::SHALLOW,

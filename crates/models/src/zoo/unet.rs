@@ -6,6 +6,8 @@ use crate::graph::{Builder, Built, Conv, Op, Value};
 pub(super) const UNET: Entry = entry("unet", |net, x| unet(net, x, &[64, 128, 256, 512, 1024]));
 /// Narrower and one level shallower: it trains in minutes on a CPU, and its file is under 1 MB.
 pub(super) const UNET_SMALL: Entry = entry("unet-small", |net, x| unet(net, x, &[16, 32, 32, 48]));
+/// Works at half the input's resolution, which buys three times the weights for the same time.
+pub(super) const UNET_FAST: Entry = entry("unet-fast", halved);
 
 const fn entry(name: &'static str, define: fn(Builder, Value) -> Built) -> Entry {
     Entry {
@@ -20,6 +22,14 @@ const fn entry(name: &'static str, define: fn(Builder, Value) -> Built) -> Entry
 
 fn unet(mut net: Builder, x: Value, widths: &[usize]) -> Built {
     let features = level(&mut net, x, widths, 0);
+    net.segment("head", features, 0.0)
+}
+
+fn halved(mut net: Builder, x: Value) -> Built {
+    let x = net.conv("stem.0", x, Conv::square(32, 5).stride(2).norm("stem.1").relu());
+    let x = level(&mut net, x, &[32, 48, 64, 64], 0);
+    let x = net.conv("spread.0", x, Conv::square(4 * 16, 1).norm("spread.1").relu());
+    let features = net.apply(Op::PixelShuffle(2), &[x]);
     net.segment("head", features, 0.0)
 }
 

@@ -1,6 +1,7 @@
 //! Tests of the public API.
 
 mod clips;
+mod dense;
 mod derived;
 mod devices;
 mod hub;

@@ -23,13 +23,15 @@ pub struct Lighting {
 }
 
 impl Lighting {
-    pub(super) fn check(self) -> Result<(), SettingError> {
+    /// Names the first setting that is out of range.
+    pub fn check(self) -> Result<(), SettingError> {
         SettingError::check("lighting.gamma", self.gamma, 1.0..=10.0)?;
         SettingError::check("lighting.shading", self.shading, 0.0..=1.0)?;
         SettingError::check("lighting.noise", self.noise, 0.0..=1.0)
     }
 
-    pub(super) fn apply(self, mut tile: ArrayViewMut2<'_, f32>, rng: &mut impl Rng) {
+    /// Changes a tile (row, column).
+    pub fn apply(self, mut tile: ArrayViewMut2<'_, f32>, rng: &mut impl Rng) {
         let power = self.gamma.powf(rng.random_range(-1.0..1.0));
         let [height, noise] = [self.shading, self.noise].map(|most| most * rng.random::<f32>());
         let length = tile.nrows().max(tile.ncols()) as f32;
