@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::Result;
+use crate::memo::Memo;
+use crate::{Features, Result, Topic};
 
 /// A list of samples that need not fit in memory.
 pub trait Samples<S: Clone>: Send + Sync {
@@ -13,6 +14,17 @@ pub trait Samples<S: Clone>: Send + Sync {
 
     /// Loads one sample; `index` is below [`count`](Self::count).
     fn load(&self, index: usize) -> Result<Cow<'_, S>>;
+
+    /// What `describe` says of the sample at `index`. A [`Dataset`] and its subsets keep up to
+    /// 2 GiB of the results, and so do not ask again on the same `topic`.
+    fn remembered(
+        &self,
+        _index: usize,
+        _topic: Topic,
+        describe: &dyn Fn() -> Result<Features>,
+    ) -> Result<Arc<Features>> {
+        describe().map(Arc::new)
+    }
 }
 
 impl<S: Clone + Send + Sync> Samples<S> for Vec<S> {
@@ -32,6 +44,7 @@ impl<S: Clone + Send + Sync> Samples<S> for Vec<S> {
 #[derive(Clone)]
 pub struct Dataset<S: Clone> {
     samples: Arc<dyn Samples<S>>,
+    memo: Arc<Memo>,
     members: Vec<usize>,
     classes: Vec<String>,
     labels: Vec<usize>,
@@ -75,6 +88,7 @@ impl<S: Clone> Dataset<S> {
         let (classes, labels) = number(labels);
         Ok(Self {
             samples: Arc::new(samples),
+            memo: Arc::default(),
             members: (0..count).collect(),
             classes,
             labels,
@@ -122,6 +136,7 @@ impl<S: Clone> Dataset<S> {
         let pick = |values: &[usize]| indices.iter().map(|&index| values[index]).collect();
         Self {
             samples: Arc::clone(&self.samples),
+            memo: Arc::clone(&self.memo),
             members: pick(&self.members),
             classes: self.classes.clone(),
             labels: pick(&self.labels),
@@ -136,9 +151,22 @@ impl<S: Clone> Dataset<S> {
         convert: impl Fn(&S) -> Result<T>,
     ) -> Result<Dataset<T>> {
         let converted = (0..self.count()).map(|index| convert(&*self.load(index)?));
+        Ok(self.with_samples(converted.collect::<Result<Vec<T>>>()?)?)
+    }
+
+    /// The same classes and groups, with other samples in the same order.
+    pub fn with_samples<T: Clone>(
+        &self,
+        samples: impl Samples<T> + 'static,
+    ) -> Result<Dataset<T>, DatasetError> {
+        let count = self.count();
+        if samples.count() != count {
+            return Err(DatasetError { samples: samples.count(), labels: count, groups: count });
+        }
         Ok(Dataset {
-            samples: Arc::new(converted.collect::<Result<Vec<T>>>()?),
-            members: (0..self.count()).collect(),
+            samples: Arc::new(samples),
+            memo: Arc::default(),
+            members: (0..count).collect(),
             classes: self.classes.clone(),
             labels: self.labels.clone(),
             groups: self.groups.clone(),
@@ -155,6 +183,15 @@ impl<S: Clone> Samples<S> for Dataset<S> {
     fn load(&self, index: usize) -> Result<Cow<'_, S>> {
         self.samples.load(self.members[index])
     }
+
+    fn remembered(
+        &self,
+        index: usize,
+        topic: Topic,
+        describe: &dyn Fn() -> Result<Features>,
+    ) -> Result<Arc<Features>> {
+        self.memo.get_or_make(self.members[index], topic, describe)
+    }
 }
 
 #[cfg(test)]
@@ -168,6 +205,17 @@ mod tests {
         assert_eq!(last.classes(), ["a", "b"]);
         assert_eq!((*last.load(0)?, last.labels(), last.groups()), (30, &[1][..], &[1][..]));
         assert!(Dataset::new(vec![1], &["a", "b"], &["x"]).is_err());
+        Ok(())
+    }
+
+    #[test]
+    fn subsets_share_what_is_described() -> Result<()> {
+        let data = Dataset::new(vec![10.0, 20.0], &["a", "b"], &["x", "y"])?;
+        let (topic, refuse) = (Topic { method: 1, part: 0 }, || Err("not kept".into()));
+        data.remembered(1, topic, &|| Ok(ndarray::array![*data.load(1)?]))?;
+        assert_eq!(data.subset(&[1]).remembered(0, topic, &refuse)?[0], 20.0);
+        assert!(data.remembered(0, topic, &refuse).is_err());
+        assert!(data.remembered(1, Topic { part: 1, ..topic }, &refuse).is_err());
         Ok(())
     }
 }

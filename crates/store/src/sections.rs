@@ -21,6 +21,8 @@ pub enum SampleKind {
     Image,
     /// A [`Spectrum`](bactolens_core::Spectrum).
     Spectrum,
+    /// A [`Photo`](bactolens_core::Photo).
+    Photo,
 }
 
 /// The class names, in the order of the model's scores.
