@@ -33,6 +33,7 @@ mod inner_folds;
 mod mislabels;
 mod sampling;
 mod scores;
+mod significance;
 mod split;
 mod statistics;
 mod stopping;
@@ -53,5 +54,6 @@ pub use sampling::{Pool, Sampler, Sampling};
 pub use scores::{
     ClassScores, Estimate, IntervalMethod, MaskScores, Overlap, ReliabilityBin, Roc, Scores,
 };
+pub use significance::{Anova, Contrast};
 pub use split::{Split, hold_out, k_fold};
 pub use stopping::{StoppingRule, Trial, Trials, Votes};

@@ -65,13 +65,14 @@ fn headlines(scores: &Scores) -> Block {
 
 fn class_table(scores: &Scores) -> Table {
     let row = |class: &ClassScores| {
-        let [precision, recall, auc] = [class.precision, class.recall, class.auc]
+        let scores = [class.accuracy, class.precision, class.recall, class.specificity, class.auc]
             .map(|estimate| estimate.map_or("–".to_owned(), |estimate| estimate.to_string()));
         let name =
             format!("{}{}", class.name, if class.known { "" } else { " (not in the model)" });
-        [name, class.samples.to_string(), class.unknown.to_string(), precision, recall, auc]
+        [name, class.samples.to_string(), class.unknown.to_string()].into_iter().chain(scores)
     };
-    let headings = ["Class", "Samples", "Unknown", "Precision", "Recall", "AUC"];
+    let titles = ["Accuracy", "Precision", "Recall (sensitivity)", "Specificity", "AUC"];
+    let headings = ["Class", "Samples", "Unknown"].into_iter().chain(titles);
     Table::new(headings, scores.classes.iter().map(row))
 }
 

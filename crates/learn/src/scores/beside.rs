@@ -22,4 +22,4 @@ macro_rules! fields {
 }
 
 fields!(accuracy, answered_accuracy, unknown_share, calibration_error);
-fields!(precision, recall, auc, macro_precision, macro_recall, micro_auc, iou);
+fields!(precision, recall, specificity, auc, macro_precision, macro_recall, micro_auc, iou);

@@ -59,6 +59,9 @@ pub struct Scores {
     /// The mean gap between the best guess's probability and its accuracy, over `reliability`.
     #[serde(flatten, serialize_with = "beside::calibration_error")]
     pub calibration_error: Estimate,
+    /// The mean cross-entropy: minus the natural logarithm of the true class's probability, which
+    /// counts as at least 1e-7.
+    pub loss: f64,
     /// Counts (true class, best guess): a row for each of `classes`, a column for each known one.
     pub confusion: Vec<Vec<usize>>,
     /// The model's classes in its order, and then the test labels that it does not know.
@@ -80,12 +83,18 @@ pub struct ClassScores {
     pub samples: usize,
     /// How many of them were answered `unknown`.
     pub unknown: usize,
+    /// The share of all samples of which it is guessed rightly whether they are of this class.
+    #[serde(flatten, serialize_with = "beside::accuracy")]
+    pub accuracy: Option<Estimate>,
     /// The share of the guesses of this class that are right.
     #[serde(flatten, serialize_with = "beside::precision")]
     pub precision: Option<Estimate>,
-    /// The share of its samples that are guessed right.
+    /// The share of its samples that are guessed right: its sensitivity.
     #[serde(flatten, serialize_with = "beside::recall")]
     pub recall: Option<Estimate>,
+    /// The share of the other samples that are not taken for it.
+    #[serde(flatten, serialize_with = "beside::specificity")]
+    pub specificity: Option<Estimate>,
     /// The area under `roc`.
     #[serde(flatten, serialize_with = "beside::auc")]
     pub auc: Option<Estimate>,
@@ -105,6 +114,10 @@ struct Case<'a> {
 impl Case<'_> {
     fn is_right(&self) -> bool {
         self.answer.best == self.truth
+    }
+
+    fn loss(&self) -> f64 {
+        -self.claim(self.truth).probability.max(1e-7).ln()
     }
 
     /// A class that the model does not have ranks below every class that it has.
@@ -160,13 +173,22 @@ impl Scores {
             let known = class < classes.len();
             let claims = || cases.iter().map(|case| case.claim(class)).collect();
             let (roc, auc) = known.then(|| roc(claims(), &bootstrap)).flatten().unzip();
+            let [mut sorted, mut rejected] = <[Tally; 2]>::default();
+            for &Case { answer, truth, unit } in &cases {
+                sorted.add(unit, (answer.best == class) == (truth == class));
+                if truth != class {
+                    rejected.add(unit, answer.best != class);
+                }
+            }
             ClassScores {
                 name: name.clone(),
                 known,
                 samples: tallies.recall.len(),
                 unknown: tallies.unknown,
+                accuracy: bootstrap.share(&sorted),
                 precision: bootstrap.share(&tallies.precision),
                 recall: bootstrap.share(&tallies.recall),
+                specificity: bootstrap.share(&rejected),
                 auc,
                 roc,
             }
@@ -192,6 +214,7 @@ impl Scores {
             macro_precision: of_any(macro_mean(&tallies, |class| &class.precision, &bootstrap))?,
             macro_recall: of_any(macro_mean(&tallies, |class| &class.recall, &bootstrap))?,
             calibration_error: of_any(calibration_error)?,
+            loss: mean(cases.iter().map(Case::loss)).ok_or(LearnError::NoSamples)?,
             confusion,
             classes: names.into_iter().zip(&tallies).enumerate().map(score_class).collect(),
             reliability,

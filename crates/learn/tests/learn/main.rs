@@ -6,6 +6,7 @@ mod features;
 mod intervals;
 mod learners;
 mod scores;
+mod significance;
 mod splits;
 mod stopping;
 
