@@ -39,7 +39,9 @@ pub use progress::{Progress, Silent};
 pub use savitzky_golay::SavitzkyGolay;
 pub use segmentation::{Labels, Mask, Segmenter};
 pub use spectrum::{Bands, BandsError, Spectrum};
-pub use stack::{Calibration, PlaneIndex, Shape, Source, Stack, StackError, StackInfo};
+pub use stack::{
+    Acquisition, Calibration, PlaneIndex, Shape, Source, Stack, StackError, StackInfo,
+};
 pub use trap_movie::{TileSize, TrapMovie};
 
 /// What a trait method fails with: the implementing crate's own error, which `downcast` recovers.

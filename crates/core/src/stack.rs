@@ -23,6 +23,17 @@ impl Calibration {
     }
 }
 
+/// When and where a stack's planes were taken. What the file does not state is empty or `None`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Acquisition {
+    /// The seconds from the start of the experiment to each frame, or none at all.
+    pub frame_times_s: Vec<f64>,
+    /// The stage's x and y in micrometres, on the microscope's own axes.
+    pub stage_um: Option<[f64; 2]>,
+    /// The distance from one focal plane to the next in micrometres.
+    pub slice_spacing_um: Option<f64>,
+}
+
 /// The length of each axis of a stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shape {
@@ -113,6 +124,17 @@ pub trait Stack: Send + Sync {
     fn plane(&self, index: PlaneIndex) -> Result<Plane> {
         let Shape { rows, cols, .. } = self.info().shape;
         self.region(index, Region::whole(rows, cols))
+    }
+
+    /// Every channel of one frame and focal plane. A photo is decoded once for all its colours.
+    fn channels(&self, frame: usize, slice: usize) -> Result<Vec<Plane>> {
+        let channels = 0..self.info().shape.channels;
+        channels.map(|channel| self.plane(PlaneIndex { frame, channel, slice })).collect()
+    }
+
+    /// The frames' times, the stage position and the z step.
+    fn acquisition(&self) -> Acquisition {
+        Acquisition::default()
     }
 }
 

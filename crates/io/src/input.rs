@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use bactolens_core::{
-    Calibration, Plane, PlaneIndex, Region, Source, Stack, StackError, StackInfo,
+    Acquisition, Calibration, Plane, PlaneIndex, Region, Source, Stack, StackError, StackInfo,
 };
 
 use crate::error::{Cause, Result};
-use crate::folder::{self, Position, natural_key};
+use crate::folder::{self, Grouping, Position, natural_key};
 use crate::format;
 
 /// The positions in some files and folders. It keeps no file open.
@@ -22,13 +22,7 @@ pub struct Input {
 /// position that is damaged or incomplete fails only when it is opened. Stain images are no
 /// positions, but the [`stills`](Input::stills) of their movie.
 pub fn open(path: impl AsRef<Path>) -> Result<Input> {
-    let path = path.as_ref();
-    let positions = if is_folder(path) {
-        folder::positions_in(path)?
-    } else {
-        Position::all_in(path, &format::open(path)?)
-    };
-    Ok(Input { positions: folder::attach(positions), calibration: Calibration::default() })
+    open_all(&[path])
 }
 
 /// Opens several files and folders as one source, in the natural order of their paths.
@@ -36,21 +30,50 @@ pub fn open(path: impl AsRef<Path>) -> Result<Input> {
 /// Files are grouped by their names as they would be in a folder. Of several paths, one that
 /// cannot be read becomes a position that fails alone.
 pub fn open_all(paths: &[impl AsRef<Path>]) -> Result<Input> {
+    let positions = folder::attach(find(paths, Grouping::ByName)?);
+    Ok(Input { positions, calibration: Calibration::default() })
+}
+
+/// Like [`open_all`], for unrelated images: every file is a position of its own, whatever its name.
+///
+/// A file with several positions gives them all, and files that refer to each other stay one set.
+///
+/// ```
+/// use bactolens_core::{MemoryStack, Source};
+///
+/// let folder = tempfile::tempdir()?;
+/// let image = MemoryStack::new(ndarray::Array5::<u8>::zeros((1, 3, 1, 8, 6)));
+/// for name in ["plate_1.tif", "plate_2.tif"] {
+///     bactolens_io::write_stack(&image, folder.path().join(name))?;
+/// }
+/// let plates = bactolens_io::open_each(&[folder.path()])?;
+/// assert_eq!(plates.positions(), 2);
+/// assert_eq!(plates.stack(1)?.channels(0, 0)?.len(), 3);
+/// # Ok::<(), bactolens_core::Error>(())
+/// ```
+pub fn open_each(paths: &[impl AsRef<Path>]) -> Result<Input> {
+    Ok(Input { positions: find(paths, Grouping::Apart)?, calibration: Calibration::default() })
+}
+
+fn find(paths: &[impl AsRef<Path>], grouping: Grouping) -> Result<Vec<Position>> {
     let mut paths: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
     paths.sort_unstable();
     paths.dedup();
     match paths[..] {
         [] => return Err(Cause::Missing("no input was given".into()).at(Path::new("."))),
-        [path] => return open(path),
+        [path] if is_folder(path) => return folder::positions_in(path, grouping),
+        [path] => return Ok(Position::all_in(path, &format::open(path)?)),
         _ => {}
     }
     let (folders, files): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_folder(path));
-    let mut positions = folder::positions_among(files.into_iter().map(PathBuf::from).collect());
+    let files = files.into_iter().map(PathBuf::from).collect();
+    let mut positions = folder::positions_among(files, grouping);
     for path in folders {
-        positions.extend(folder::positions_in(path).unwrap_or_else(|error| vec![error.into()]));
+        let found = folder::positions_in(path, grouping);
+        positions.extend(found.unwrap_or_else(|error| vec![error.into()]));
     }
     positions.sort_by_cached_key(|position| natural_key(&position.order));
-    Ok(Input { positions: folder::attach(positions), calibration: Calibration::default() })
+    Ok(positions)
 }
 
 fn is_folder(path: &Path) -> bool {
@@ -109,5 +132,13 @@ impl Stack for Calibrated {
 
     fn region(&self, index: PlaneIndex, region: Region) -> bactolens_core::Result<Plane> {
         self.stack.region(index, region)
+    }
+
+    fn channels(&self, frame: usize, slice: usize) -> bactolens_core::Result<Vec<Plane>> {
+        self.stack.channels(frame, slice)
+    }
+
+    fn acquisition(&self) -> Acquisition {
+        self.stack.acquisition()
     }
 }

@@ -25,6 +25,7 @@ mod error;
 mod folder;
 mod format;
 mod input;
+mod interleaved;
 mod limits;
 mod listing;
 mod mask_listing;
@@ -41,7 +42,7 @@ pub use envi::{
 };
 pub use error::{Cause, Error, Result};
 pub use folder::{Arrival, Watch, Watched};
-pub use input::{Input, open, open_all};
+pub use input::{Input, open, open_all, open_each};
 pub use listing::{Entry, read_listing};
 pub use mask_listing::{MaskEntry, MaskListing, read_mask_listing};
 pub use table::{Columns, Labelling, Row, SpectraTable, Table, TableWriter, write_table};

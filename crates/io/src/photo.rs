@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Cursor, Read, Seek};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use bactolens_core::{
@@ -9,12 +10,12 @@ use bactolens_core::{
 };
 use image::codecs::{jpeg::JpegDecoder, png::PngDecoder};
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat};
+use image::{ImageDecoder, ImageError, ImageFormat};
 use ndarray::{ArrayView3, Axis};
 
 use crate::error::{At, Cause, Result, fail};
 use crate::format::{Container, colour_names};
-use crate::limits;
+use crate::{interleaved, limits};
 
 /// One upright image. Transparency is not a channel.
 #[derive(Clone)]
@@ -40,37 +41,54 @@ impl Photo {
         Ok(Self { path: path.to_owned(), format, info: describe(path, format).at(path)? })
     }
 
-    fn read(&self, channel: usize, region: Region) -> Result<Plane, Cause> {
+    /// A region of each of these channels, from one decoding.
+    fn read(&self, channels: Range<usize>, region: Region) -> Result<Vec<Plane>, Cause> {
         let bytes = fs::read(&self.path)?;
         if self.format == ImageFormat::Jpeg {
             check_jpeg_is_whole(&bytes)?;
         }
         let mut decoder = decoder(Cursor::new(&bytes), bytes.len() as u64, self.format)?;
+        if describe_decoded(&mut *decoder)? != self.info {
+            fail!(Mismatch, "the file has changed since it was opened");
+        }
         let orientation = decoder.orientation()?;
-        let mut image = DynamicImage::from_decoder(decoder)?;
-        image.apply_orientation(orientation);
-        let Shape { rows, cols, channels, .. } = self.info.shape;
-        let stored = usize::from(image.color().channel_count());
-        let dim = (rows, cols, stored);
-        let plane = match self.info.sample_type {
-            _ if image.height() as usize != rows || stored < channels => None,
-            SampleType::U8 => pick(image.as_bytes(), dim, channel, region),
-            _ => {
-                image.as_flat_samples_u16().and_then(|all| pick(all.samples, dim, channel, region))
-            }
-        };
-        plane.ok_or_else(|| Cause::Mismatch("the file has changed since it was opened".into()))
+        match self.info.sample_type {
+            SampleType::U8 => decode::<u8>(decoder, orientation, channels, region),
+            _ => decode::<u16>(decoder, orientation, channels, region),
+        }
     }
 }
 
-fn pick<T: Sample>(
-    samples: &[T],
-    dim: (usize, usize, usize),
-    channel: usize,
+/// Decodes an image, and turns it upright while its colours are parted, which saves a copy.
+fn decode<T: Sample>(
+    decoder: Box<dyn ImageDecoder + '_>,
+    orientation: Orientation,
+    channels: Range<usize>,
     region: Region,
-) -> Option<Plane> {
-    let image = ArrayView3::from_shape(dim, samples).ok()?;
-    Some(region.of(image.index_axis(Axis(2), channel)).as_standard_layout().into_owned().into())
+) -> Result<Vec<Plane>, Cause> {
+    let (cols, rows) = decoder.dimensions();
+    let stored = usize::from(decoder.color_type().channel_count());
+    let mut samples = bytemuck::zeroed_vec::<T>(rows as usize * cols as usize * stored);
+    decoder.read_image_boxed(bytemuck::cast_slice_mut(&mut samples))?;
+    let (transposed, upside_down, mirrored) = match orientation {
+        Orientation::NoTransforms => (false, false, false),
+        Orientation::FlipHorizontal => (false, false, true),
+        Orientation::FlipVertical => (false, true, false),
+        Orientation::Rotate180 => (false, true, true),
+        Orientation::Rotate90FlipH => (true, false, false),
+        Orientation::Rotate90 => (true, false, true),
+        Orientation::Rotate270 => (true, true, false),
+        Orientation::Rotate270FlipH => (true, true, true),
+    };
+    let mut image = ArrayView3::from_shape((rows as usize, cols as usize, stored), &samples)
+        .map_err(|error| Cause::Damaged(error.to_string()))?;
+    if transposed {
+        image.swap_axes(0, 1);
+    }
+    for (axis, _) in [upside_down, mirrored].into_iter().enumerate().filter(|(_, flip)| *flip) {
+        image.invert_axis(Axis(axis));
+    }
+    Ok(channels.map(|channel| interleaved::pick(image, channel, region).into()).collect())
 }
 
 /// A decoder whose image is within the limits.
@@ -100,13 +118,17 @@ fn decoder<'a>(
 }
 
 fn describe(path: &Path, format: ImageFormat) -> Result<StackInfo, Cause> {
-    use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
     let file = File::open(path)?;
     let file_bytes = file.metadata()?.len();
     let mut decoder = match format {
         ImageFormat::Jpeg => decoder(Cursor::new(jpeg_header(&file)?), file_bytes, format)?,
         _ => decoder(BufReader::new(&file), file_bytes, format)?,
     };
+    describe_decoded(&mut *decoder)
+}
+
+fn describe_decoded(decoder: &mut dyn ImageDecoder) -> Result<StackInfo, Cause> {
+    use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
     let (width, height) = decoder.dimensions();
     let (rows, cols) = match decoder.orientation()? {
         Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => (width as usize, height as usize),
@@ -156,7 +178,7 @@ pub(crate) fn check_jpeg_is_whole(mut bytes: &[u8]) -> Result<(), Cause> {
             [0xff, 0xc0..=0xcf | 0xda..=0xfe, high, low, ..] => {
                 bytes.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default()
             }
-            [_, ref rest @ ..] => rest,
+            [_, ref rest @ ..] => &rest[memchr::memchr(0xff, rest).unwrap_or(rest.len())..],
             [] => fail!(CutShort, "the JPEG data has no end marker"),
         }
     }
@@ -175,6 +197,13 @@ impl Stack for Photo {
 
     fn region(&self, index: PlaneIndex, region: Region) -> bactolens_core::Result<Plane> {
         self.info.shape.check(index, region)?;
-        Ok(self.read(index.channel, region).at(&self.path)?)
+        Ok(self.read(index.channel..index.channel + 1, region).at(&self.path)?.remove(0))
+    }
+
+    fn channels(&self, frame: usize, slice: usize) -> bactolens_core::Result<Vec<Plane>> {
+        let Shape { channels, rows, cols, .. } = self.info.shape;
+        let region = Region::whole(rows, cols);
+        self.info.shape.check(PlaneIndex { frame, channel: 0, slice }, region)?;
+        Ok(self.read(0..channels, region).at(&self.path)?)
     }
 }

@@ -34,6 +34,13 @@ pub(super) struct Group {
     pub ambiguous: bool,
 }
 
+impl Group {
+    pub fn alone(path: PathBuf) -> Self {
+        let member = Member { path, frame: 0, channel: Channel::default(), slice: 0 };
+        Self { members: vec![member], ambiguous: false }
+    }
+}
+
 /// A token, less what may differ between the files of a position.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Key {

@@ -21,6 +21,14 @@ pub use self::watch::{Arrival, Watch, Watched};
 use crate::error::{Cause, Error, Result};
 use crate::format::{self, Container};
 
+/// Whether files are joined into positions.
+#[derive(Clone, Copy)]
+pub(crate) enum Grouping {
+    /// As frames, channels and slices, by what their names say.
+    ByName,
+    Apart,
+}
+
 /// A position that has been found but not opened.
 pub(crate) struct Position {
     /// The file or folder that it comes from.
@@ -68,16 +76,16 @@ impl Position {
 }
 
 /// The positions in a folder and its subfolders, in natural order.
-pub(crate) fn positions_in(folder: &Path) -> Result<Vec<Position>> {
+pub(crate) fn positions_in(folder: &Path, grouping: Grouping) -> Result<Vec<Position>> {
     let found = find_images(folder)?;
-    let mut positions = plan_folder(folder, found.images);
+    let mut positions = plan_folder(folder, found.images, grouping);
     positions.extend(found.failures.into_iter().map(Position::from));
     Ok(positions)
 }
 
 /// The positions in a folder's images. The path of a series is its folder.
-fn plan_folder(folder: &Path, images: Vec<PathBuf>) -> Vec<Position> {
-    let mut positions = plan(folder, images);
+fn plan_folder(folder: &Path, images: Vec<PathBuf>, grouping: Grouping) -> Vec<Position> {
+    let mut positions = plan(folder, images, grouping);
     for position in &mut positions {
         if let Content::Series(members) = &position.content {
             let shared = shared_folder(members.iter().map(|member| &*member.path));
@@ -88,10 +96,10 @@ fn plan_folder(folder: &Path, images: Vec<PathBuf>) -> Vec<Position> {
 }
 
 /// The positions in files that were named one by one, in natural order.
-pub(crate) fn positions_among(mut files: Vec<PathBuf>) -> Vec<Position> {
+pub(crate) fn positions_among(mut files: Vec<PathBuf>, grouping: Grouping) -> Vec<Position> {
     walk::sort_naturally(&mut files);
     let root = shared_folder(files.iter().map(PathBuf::as_path)).to_owned();
-    plan(&root, files)
+    plan(&root, files, grouping)
 }
 
 /// The innermost folder that holds all these files.
@@ -103,9 +111,13 @@ fn shared_folder<'a>(mut files: impl Iterator<Item = &'a Path>) -> &'a Path {
 }
 
 /// Groups files that are in natural order, and reads about one header per position.
-fn plan(root: &Path, files: Vec<PathBuf>) -> Vec<Position> {
+fn plan(root: &Path, files: Vec<PathBuf>, grouping: Grouping) -> Vec<Position> {
     let mut planner = Planner { unplaced: files.iter().cloned().collect(), positions: Vec::new() };
-    group(root, files).into_iter().flat_map(stills::split).for_each(|group| planner.place(group));
+    let groups: Vec<Group> = match grouping {
+        Grouping::ByName => group(root, files).into_iter().flat_map(stills::split).collect(),
+        Grouping::Apart => files.into_iter().map(Group::alone).collect(),
+    };
+    groups.into_iter().for_each(|group| planner.place(group));
     planner.positions.sort_by_cached_key(|position| natural_key(&position.order));
     planner.positions
 }

@@ -40,7 +40,8 @@ pub(crate) fn is_clutter(path: &Path) -> bool {
 /// Whether this is a folder of stacks or of masks that a run has written.
 fn is_output(path: &Path) -> bool {
     (path.ends_with("stacks") || path.ends_with("masks"))
-        && path.with_file_name("traps.csv").is_file()
+        && path.with_file_name("settings.toml").is_file()
+        && ["traps.csv", "counts.csv"].iter().any(|table| path.with_file_name(table).is_file())
 }
 
 /// The images in a folder and below it, and the subfolders that cannot be searched.

@@ -9,7 +9,7 @@ use bactolens_core::{Plane, PlaneIndex, Region, Shape, Stack, StackInfo};
 use super::group::{Channel, Member};
 use super::name::{Role, Token, tokens};
 use super::series::{Series, step};
-use super::{Content, Position, attach, find_images, plan_folder};
+use super::{Content, Grouping, Position, attach, find_images, plan_folder};
 use crate::error::{At, Cause, Result};
 
 /// A file is read once its size and time have not changed for this long.
@@ -100,7 +100,7 @@ impl Watch {
             for file in &files {
                 self.stamps.entry(file.clone()).or_insert_with(|| (stamp(file), Instant::now()));
             }
-            self.found = attach(plan_folder(&self.folder, files.clone()));
+            self.found = attach(plan_folder(&self.folder, files.clone(), Grouping::ByName));
             self.files = files;
         }
         let found = std::mem::take(&mut self.found);

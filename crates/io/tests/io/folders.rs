@@ -130,7 +130,7 @@ fn micro_manager_folders_give_positions_paths_and_channel_names() {
 fn clutter_and_earlier_results_are_passed_over() {
     let folder =
         frames(&["t1", "t2", "._t3", ".trash/t3", "__MACOSX/t3", "t1_thumb_0A", "out/stacks/a"]);
-    for name in ["Thumbs.db", "metadata.txt", "out/traps.csv"] {
+    for name in ["Thumbs.db", "metadata.txt", "out/traps.csv", "out/settings.toml"] {
         folder.put(name, "text");
     }
     assert_eq!(all_marks(&open(folder.path()).unwrap()), [[0, 1]]);

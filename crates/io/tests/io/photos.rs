@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use bactolens_core::{Calibration, PlaneIndex};
+use bactolens_core::{Calibration, PlaneIndex, Source};
 use image::{DynamicImage, GrayImage, ImageBuffer, ImageFormat, Luma, Rgba};
 use ndarray::array;
 
@@ -35,6 +35,10 @@ fn a_jpeg_is_turned_as_its_exif_says() {
     let folder = Folder::new();
     for (orientation, dim, bright) in [
         (1, (16, 32), [3, 3]),
+        (2, (16, 32), [3, 28]),
+        (4, (16, 32), [12, 3]),
+        (5, (32, 16), [3, 3]),
+        (7, (32, 16), [28, 12]),
         (3, (16, 32), [12, 28]),
         (6, (32, 16), [3, 12]),
         (8, (32, 16), [28, 3]),
@@ -45,4 +49,21 @@ fn a_jpeg_is_turned_as_its_exif_says() {
         assert_eq!(plane.dim(), dim);
         assert!(plane.to_f32()[bright] > 200.0, "orientation {orientation}");
     }
+}
+
+#[test]
+fn unrelated_photos_stay_apart_and_fail_alone() {
+    let colour = |cols| ImageBuffer::from_fn(cols, 2, |x, _| Rgba([x as u8, 20, 30, 40]));
+    let folder = Folder::new();
+    folder.put("plate_10.PNG", encode(colour(3), ImageFormat::Png));
+    folder.put("plate_2.png", encode(colour(2), ImageFormat::Png));
+    folder.put("plate_3.jpg", &encode(corner(), ImageFormat::Jpeg)[..20]);
+    folder.put("counts.csv", "image,count");
+    let input = bactolens_io::open_each(&[folder.path()]).unwrap();
+    assert_eq!(input.positions(), 3);
+    assert!(input.path(2).unwrap().ends_with("plate_10.PNG"));
+    assert!(input.stack(1).is_err());
+    let expected =
+        [array![[0_u8, 1], [0, 1]], array![[20, 20], [20, 20]], array![[30, 30], [30, 30]]];
+    assert_eq!(input.stack(0).unwrap().channels(0, 0).unwrap(), expected.map(Into::into));
 }
