@@ -34,6 +34,7 @@ pub use bactolens_imaging as imaging;
 pub use bactolens_io as io;
 pub use bactolens_learn as learn;
 pub use bactolens_models as models;
+pub use bactolens_morphology as morphology;
 pub use bactolens_report as report;
 pub use bactolens_segment as segment;
 pub use bactolens_sim as sim;

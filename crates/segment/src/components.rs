@@ -100,3 +100,19 @@ pub fn components(mask: &Mask, connectivity: Connectivity) -> Labels {
     });
     Labels(labels)
 }
+
+/// The mask with every piece of background that does not reach the border filled in.
+pub fn fill_holes(mask: &Mask) -> Mask {
+    let (rows, cols) = mask.0.dim();
+    let gaps = runs(&Mask(mask.0.mapv(|inside| !inside)), Connectivity::Four);
+    let mut open = vec![false; gaps.len() + 1];
+    for run in &gaps {
+        open[run.component as usize] |=
+            run.row == 0 || run.row + 1 == rows || run.cols.start == 0 || run.cols.end == cols;
+    }
+    let mut filled = mask.clone();
+    for run in gaps.iter().filter(|run| !open[run.component as usize]) {
+        filled.0.slice_mut(s![run.row, run.cols.clone()]).fill(true);
+    }
+    filled
+}

@@ -20,17 +20,21 @@
 //! ```
 
 mod components;
+mod convex;
 mod distance;
 mod matching;
 mod objects;
 mod peaks;
 mod queue;
 mod sets;
+mod threshold;
 mod watershed;
 
-pub use components::{Connectivity, components};
+pub use components::{Connectivity, components, fill_holes};
+pub use convex::convex_chain;
 pub use distance::distance;
 pub use matching::Matches;
 pub use objects::{Object, objects};
 pub use peaks::{Peak, peaks};
+pub use threshold::{isodata, otsu};
 pub use watershed::{SizeMismatch, watershed};

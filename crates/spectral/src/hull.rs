@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use bactolens_segment::convex_chain;
+
 /// A convex region of an image.
 #[derive(Clone, Debug)]
 pub(crate) struct Hull {
@@ -67,16 +69,10 @@ impl Hull {
 
 /// The highest convex function below points (row, value), at every row from the first to the last.
 fn envelope(points: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
-    let slope = |a: (usize, f64), b: (usize, f64)| (b.1 - a.1) / (b.0 - a.0) as f64;
-    let mut corners: Vec<(usize, f64)> = Vec::new();
-    for point in points {
-        while matches!(corners[..], [.., a, b] if slope(a, b) >= slope(b, point)) {
-            corners.pop();
-        }
-        corners.push(point);
-    }
-    let edges = corners.windows(2).flat_map(|pair| {
-        (0..pair[1].0 - pair[0].0).map(|step| pair[0].1 + slope(pair[0], pair[1]) * step as f64)
+    let corners = convex_chain(points.map(|(row, value)| [row as f64, value]));
+    let edges = corners.array_windows().flat_map(|&[[top, from], [bottom, to]]| {
+        let slope = (to - from) / (bottom - top);
+        (0..(bottom - top) as usize).map(move |step| from + slope * step as f64)
     });
-    edges.chain(corners.last().map(|corner| corner.1)).collect()
+    edges.chain(corners.last().map(|corner| corner[1])).collect()
 }
