@@ -17,6 +17,7 @@
 //! ```
 
 mod camera;
+pub mod cells;
 pub mod chip;
 pub mod cube;
 mod random;

@@ -46,6 +46,18 @@ pub(crate) trait Draw: RngExt {
     fn within(&mut self, limit: f32) -> f32 {
         limit * self.random_range(-1.0..1.0)
     }
+
+    /// From `low` to `high`, evenly on a logarithmic scale.
+    fn scale(&mut self, low: f32, high: f32) -> f32 {
+        low * (high / low).powf(self.random())
+    }
+
+    /// One of some choices, each as often as its weight says.
+    fn weighted<T: Copy>(&mut self, choices: &[(T, usize)]) -> T {
+        let all = choices.iter().flat_map(|&(choice, weight)| std::iter::repeat_n(choice, weight));
+        let all: Vec<T> = all.collect();
+        all[self.random_range(0..all.len())]
+    }
 }
 
 impl Draw for ChaCha8Rng {}

@@ -1,5 +1,6 @@
 //! The simulators, used through their public interface.
 
+mod cells;
 mod cube;
 mod images;
 mod settings;
