@@ -81,6 +81,27 @@ impl<T, E: Into<Cause>> At<T> for Result<T, E> {
     }
 }
 
+/// Runs another crate's parser, and takes its panic for a sign of damage.
+#[cfg(any(feature = "nd2", feature = "czi", feature = "zarr"))]
+pub(crate) fn contain<T>(work: impl FnOnce() -> Result<T, Cause>) -> Result<T, Cause> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Cause::Damaged("it holds values that its reader fails on".into())))
+}
+
+#[cfg(any(feature = "nd2", feature = "czi"))]
+impl From<openreadout_core::Error> for Cause {
+    fn from(error: openreadout_core::Error) -> Self {
+        use openreadout_core::Error::{Corrupt, Io, Unsupported};
+        match error {
+            Corrupt { detail, .. } if detail.contains("truncated") => Self::CutShort(detail),
+            Corrupt { detail, .. } => Self::Damaged(detail),
+            Unsupported { feature, .. } => Self::Unsupported(feature),
+            Io { source, .. } => source.into(),
+            other => Self::Damaged(other.to_string()),
+        }
+    }
+}
+
 /// Returns early with a [`Cause`] of the named kind and a formatted text.
 macro_rules! fail {
     ($kind:ident, $($text:tt)*) => {

@@ -14,6 +14,7 @@ use crate::format;
 pub struct Input {
     positions: Vec<Position>,
     calibration: Calibration,
+    grouping: Grouping,
 }
 
 /// Opens an image file, or all the images in a folder and its subfolders, without reading pixels.
@@ -30,13 +31,16 @@ pub fn open(path: impl AsRef<Path>) -> Result<Input> {
 /// Files are grouped by their names as they would be in a folder. Of several paths, one that
 /// cannot be read becomes a position that fails alone.
 pub fn open_all(paths: &[impl AsRef<Path>]) -> Result<Input> {
-    let positions = folder::attach(find(paths, Grouping::ByName)?);
-    Ok(Input { positions, calibration: Calibration::default() })
+    let grouping = Grouping::ByName;
+    let positions = folder::attach(find(paths, grouping)?);
+    Ok(Input { positions, calibration: Calibration::default(), grouping })
 }
 
 /// Like [`open_all`], for unrelated images: every file is a position of its own, whatever its name.
 ///
 /// A file with several positions gives them all, and files that refer to each other stay one set.
+/// A TIFF photo comes as viewers show it, like a PNG or JPEG: upright, without transparency, and
+/// with inks or a palette turned into red, green and blue.
 ///
 /// ```
 /// use bactolens_core::{MemoryStack, Source};
@@ -52,7 +56,8 @@ pub fn open_all(paths: &[impl AsRef<Path>]) -> Result<Input> {
 /// # Ok::<(), bactolens_core::Error>(())
 /// ```
 pub fn open_each(paths: &[impl AsRef<Path>]) -> Result<Input> {
-    Ok(Input { positions: find(paths, Grouping::Apart)?, calibration: Calibration::default() })
+    let grouping = Grouping::Apart;
+    Ok(Input { positions: find(paths, grouping)?, calibration: Calibration::default(), grouping })
 }
 
 fn find(paths: &[impl AsRef<Path>], grouping: Grouping) -> Result<Vec<Position>> {
@@ -77,7 +82,7 @@ fn find(paths: &[impl AsRef<Path>], grouping: Grouping) -> Result<Vec<Position>>
 }
 
 fn is_folder(path: &Path) -> bool {
-    path.is_dir() && format::without_reader(path).is_none()
+    path.is_dir() && !format::is_zarr(path)
 }
 
 impl Input {
@@ -95,10 +100,24 @@ impl Input {
     /// Like [`Source::position`], but the stack may outlive the input.
     pub fn stack(&self, index: usize) -> bactolens_core::Result<Box<dyn Stack>> {
         let absent = StackError::NoSuchPosition { index, positions: self.positions.len() };
-        let stack = self.positions.get(index).ok_or(absent)?.open()?;
+        let position = self.positions.get(index).ok_or(absent)?;
+        let stack = match self.grouping {
+            Grouping::ByName => position.open()?,
+            Grouping::Apart => position.picture()?,
+        };
         let calibration = self.calibration.or(stack.info().calibration);
         let info = StackInfo { calibration, ..stack.info().clone() };
         Ok(Box::new(Calibrated { info, stack }))
+    }
+
+    /// One of the input's files or stores that writing to `path` would replace or change.
+    pub fn endangered_by(&self, path: impl AsRef<Path>) -> Option<PathBuf> {
+        let path = std::path::absolute(path).ok()?;
+        let (known, real) = path.ancestors().find_map(|it| Some((it, it.canonicalize().ok()?)))?;
+        let target = real.join(path.strip_prefix(known).ok()?);
+        let overlaps = |file: PathBuf| file.starts_with(&target) || target.starts_with(file);
+        let mut files = self.positions.iter().flat_map(Position::files);
+        files.find(|file| file.canonicalize().is_ok_and(overlaps))
     }
 
     /// The single images that were taken after a position's movie: those of the same stage position
@@ -139,6 +158,12 @@ impl Stack for Calibrated {
     }
 
     fn acquisition(&self) -> Acquisition {
-        self.stack.acquisition()
+        let mut acquisition = self.stack.acquisition();
+        // Whoever states another interval does not trust the file's clock.
+        if self.info.calibration.frame_interval_s != self.stack.info().calibration.frame_interval_s
+        {
+            acquisition.frame_times_s.clear();
+        }
+        acquisition
     }
 }

@@ -20,6 +20,8 @@
 //! ```
 
 mod corrections;
+#[cfg(feature = "czi")]
+mod czi;
 mod envi;
 mod error;
 mod folder;
@@ -29,11 +31,17 @@ mod interleaved;
 mod limits;
 mod listing;
 mod mask_listing;
+#[cfg(feature = "nd2")]
+mod nd2;
+mod page;
 mod photo;
 mod positioned;
 mod table;
 mod tiff;
+mod units;
 mod write;
+#[cfg(feature = "zarr")]
+mod zarr;
 
 pub use corrections::{Correction, DISCARD, correct_listing, corrections_in};
 pub use envi::{
@@ -46,4 +54,6 @@ pub use input::{Input, open, open_all, open_each};
 pub use listing::{Entry, read_listing};
 pub use mask_listing::{MaskEntry, MaskListing, read_mask_listing};
 pub use table::{Columns, Labelling, Row, SpectraTable, Table, TableWriter, write_table};
-pub use write::{OmeTiffWriter, PendingFile, convert, write_stack, write_whole};
+pub use write::{
+    OmeTiffWriter, PendingFile, ZarrVersion, convert, convert_to_zarr, write_stack, write_whole,
+};

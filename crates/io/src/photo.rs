@@ -11,11 +11,12 @@ use bactolens_core::{
 use image::codecs::{jpeg::JpegDecoder, png::PngDecoder};
 use image::metadata::Orientation;
 use image::{ImageDecoder, ImageError, ImageFormat};
-use ndarray::{ArrayView3, Axis};
+use ndarray::ArrayView3;
 
 use crate::error::{At, Cause, Result, fail};
 use crate::format::{Container, colour_names};
-use crate::{interleaved, limits};
+use crate::interleaved::{pick, turns, upright};
+use crate::limits;
 
 /// One upright image. Transparency is not a channel.
 #[derive(Clone)]
@@ -68,27 +69,12 @@ fn decode<T: Sample>(
 ) -> Result<Vec<Plane>, Cause> {
     let (cols, rows) = decoder.dimensions();
     let stored = usize::from(decoder.color_type().channel_count());
-    let mut samples = bytemuck::zeroed_vec::<T>(rows as usize * cols as usize * stored);
+    let mut samples = limits::zeros::<T>(rows as usize * cols as usize * stored)?;
     decoder.read_image_boxed(bytemuck::cast_slice_mut(&mut samples))?;
-    let (transposed, upside_down, mirrored) = match orientation {
-        Orientation::NoTransforms => (false, false, false),
-        Orientation::FlipHorizontal => (false, false, true),
-        Orientation::FlipVertical => (false, true, false),
-        Orientation::Rotate180 => (false, true, true),
-        Orientation::Rotate90FlipH => (true, false, false),
-        Orientation::Rotate90 => (true, false, true),
-        Orientation::Rotate270 => (true, true, false),
-        Orientation::Rotate270FlipH => (true, true, true),
-    };
-    let mut image = ArrayView3::from_shape((rows as usize, cols as usize, stored), &samples)
+    let image = ArrayView3::from_shape((rows as usize, cols as usize, stored), &samples)
         .map_err(|error| Cause::Damaged(error.to_string()))?;
-    if transposed {
-        image.swap_axes(0, 1);
-    }
-    for (axis, _) in [upside_down, mirrored].into_iter().enumerate().filter(|(_, flip)| *flip) {
-        image.invert_axis(Axis(axis));
-    }
-    Ok(channels.map(|channel| interleaved::pick(image, channel, region).into()).collect())
+    let image = upright(image, orientation);
+    channels.map(|channel| Ok(pick(image, channel, region)?.into())).collect()
 }
 
 /// A decoder whose image is within the limits.
@@ -97,8 +83,8 @@ fn decoder<'a>(
     file_bytes: u64,
     format: ImageFormat,
 ) -> Result<Box<dyn ImageDecoder + 'a>, Cause> {
-    /// Deflate packs at most 1032 bytes, each of 8 pixels, into one; JPEG packs fewer.
-    const MOST_PIXELS_PER_BYTE: u64 = 1032 * 8;
+    // Deflate packs at most 1032 bytes, each of 8 pixels, into one. JPEG needs a bit for 64 pixels.
+    let most_pixels_per_byte = if format == ImageFormat::Png { 1032 * 8 } else { 64 * 8 };
     let decoder: Box<dyn ImageDecoder> = if format == ImageFormat::Png {
         let decoder = PngDecoder::with_limits(reader, image::Limits::default())?;
         if decoder.is_apng()? {
@@ -111,7 +97,7 @@ fn decoder<'a>(
     let (cols, rows) = decoder.dimensions();
     let pixel_bytes = decoder.color_type().bytes_per_pixel().into();
     limits::check_image(rows as usize, cols as usize, pixel_bytes)?;
-    if u64::from(rows) * u64::from(cols) / MOST_PIXELS_PER_BYTE > file_bytes {
+    if u64::from(rows) * u64::from(cols) / most_pixels_per_byte > file_bytes {
         fail!(CutShort, "{file_bytes} bytes cannot hold {rows} rows by {cols} columns");
     }
     Ok(decoder)
@@ -128,12 +114,10 @@ fn describe(path: &Path, format: ImageFormat) -> Result<StackInfo, Cause> {
 }
 
 fn describe_decoded(decoder: &mut dyn ImageDecoder) -> Result<StackInfo, Cause> {
-    use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
     let (width, height) = decoder.dimensions();
-    let (rows, cols) = match decoder.orientation()? {
-        Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => (width as usize, height as usize),
-        _ => (height as usize, width as usize),
-    };
+    let (width, height, is_turned) =
+        (width as usize, height as usize, turns(decoder.orientation()?).0);
+    let (rows, cols) = if is_turned { (width, height) } else { (height, width) };
     let colour = decoder.color_type();
     let channel_names = if colour.has_color() { colour_names() } else { Vec::new() };
     let is_8_bit = colour.bytes_per_pixel() == colour.channel_count();

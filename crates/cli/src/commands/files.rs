@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use bactolens::core::{Result, Source, StackInfo};
+use bactolens::core::{Acquisition, Result, Source, StackInfo};
+use bactolens::io::ZarrVersion;
 use bactolens::{Context, Failure, Outcome};
 use serde_json::json;
 
@@ -30,7 +31,8 @@ impl Info {
                     let StackInfo { name, shape, sample_type, calibration, channel_names } =
                         stack.info();
                     lines.push(format!("Position {index}: {}", path.display()));
-                    lines.extend(describe(stack.info()));
+                    let acquisition = stack.acquisition();
+                    lines.extend(describe(stack.info(), &acquisition));
                     positions.push(json!({
                         "position": index,
                         "input": path.to_string_lossy(),
@@ -41,6 +43,9 @@ impl Info {
                         "pixel_size_um": calibration.pixel_size_um,
                         "frame_interval_s": calibration.frame_interval_s,
                         "channel_names": channel_names,
+                        "slice_spacing_um": acquisition.slice_spacing_um,
+                        "frame_times_s": acquisition.frame_times_s,
+                        "stage_um": acquisition.stage_um,
                     }));
                 }
                 Err(cause) => {
@@ -60,7 +65,7 @@ impl Info {
     }
 }
 
-fn describe(info: &StackInfo) -> impl Iterator<Item = String> {
+fn describe(info: &StackInfo, acquisition: &Acquisition) -> impl Iterator<Item = String> {
     let StackInfo { shape, calibration, channel_names: names, .. } = info;
     let amount =
         |value: Option<f64>, unit| value.map_or("unknown".into(), |v| format!("{v} {unit}"));
@@ -74,22 +79,46 @@ fn describe(info: &StackInfo) -> impl Iterator<Item = String> {
         ("pixel size", amount(calibration.pixel_size_um, "µm")),
         ("frame interval", amount(calibration.frame_interval_s, "s")),
     ];
-    facts.into_iter().map(|(name, value)| format!("  {name:16}{value}"))
+    let times = &acquisition.frame_times_s;
+    let span = times.first().zip(times.last()).filter(|_| times.len() > 1);
+    let stated = [
+        ("frame times", span.map(|(first, last)| format!("{first:.3} s to {last:.3} s"))),
+        (
+            "z step",
+            acquisition.slice_spacing_um.filter(|_| shape.slices > 1).map(|um| format!("{um} µm")),
+        ),
+        ("stage", acquisition.stage_um.map(|[x, y]| format!("x {x:.1} µm, y {y:.1} µm"))),
+        ("name", info.name.as_ref().map(|name| name.replace(char::is_control, " "))),
+    ];
+    let stated = stated.into_iter().filter_map(|(name, value)| Some((name, value?)));
+    facts.into_iter().chain(stated).map(|(name, value)| format!("  {name:16}{value}"))
 }
 
-/// Write a file or folder as OME-TIFF or .npy, in its stored sample type
+/// Write a file or folder as OME-TIFF, OME-Zarr or .npy, in its stored sample type
 #[derive(clap::Args)]
 #[command(after_help = "Example: bactolens convert frames/ movie.ome.tif --pixel-size 0.065")]
 pub struct Convert {
     /// An image file, or a folder of frames
     file: PathBuf,
-    /// A name that ends in .ome.tif, .tif or .npy
+    /// A name that ends in .ome.tif, .tif, .zarr or .npy
     out: PathBuf,
+    /// Write this version of OME-Zarr [default for .zarr: 0.5]
+    #[arg(long, value_name = "VERSION", value_parser = ["0.4", "0.5"])]
+    zarr_version: Option<String>,
 }
 
 impl Convert {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        bactolens::convert(&self.file, &self.out, context)?;
+        let (file, out) = (&self.file, &self.out);
+        match self.zarr_version.as_deref() {
+            None => bactolens::convert(file, out, context),
+            Some(_) if !out.extension().is_some_and(|it| it.eq_ignore_ascii_case("zarr")) => {
+                Err(format!("{}: --zarr-version needs a name that ends in .zarr", out.display())
+                    .into())
+            }
+            Some("0.4") => bactolens::convert_to_zarr(file, out, ZarrVersion::V0_4, context),
+            Some(_) => bactolens::convert_to_zarr(file, out, ZarrVersion::V0_5, context),
+        }?;
         Ok(written(self.out))
     }
 }

@@ -18,7 +18,12 @@ fn a_converted_movie_keeps_its_axes_and_takes_a_stated_scale() {
     bench.ok("convert raw/images/pos000.ome.tif copy.ome.tif --frame-interval 30");
     let copy = info("copy.ome.tif");
     assert_eq!((&copy["shape"], &copy["frame_interval_s"]), (&raw["shape"], &json!(30.0)));
-    bench.fails("convert copy.ome.tif copy.ome.tif", &["copy.ome.tif exists", "--overwrite"]);
+    bench.fails("convert raw/images copy.ome.tif", &["copy.ome.tif exists", "--overwrite"]);
+    bench.fails("convert copy.ome.tif ./copy.ome.tif --overwrite", &["would change the input"]);
+    bench.ok("convert copy.ome.tif copy.zarr --zarr-version 0.4");
+    bench.ok("convert copy.ome.tif copy.zarr --overwrite");
+    bench.fails("convert copy.zarr copy.zarr/0/a.tif", &["would change the input copy.zarr"]);
+    bench.ok("traps copy.zarr --out from-zarr");
     bench.fails("convert copy.ome.tif copy.gif", &["copy.gif", ".npy"]);
     bench.fails("info absent.tif", &["absent.tif"]);
 }

@@ -65,6 +65,29 @@ impl Position {
         (0..container.positions()).map(part).collect()
     }
 
+    /// Like [`open`](Self::open), with the colours and orientation that a viewer shows.
+    pub fn picture(&self) -> Result<Box<dyn Stack>> {
+        match &self.content {
+            Content::File => format::open(&self.order)?.picture(0),
+            Content::Part(container, index) => container.picture(*index),
+            _ => self.open(),
+        }
+    }
+
+    /// The files that it is read from, and those of its stills.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let own = match &self.content {
+            Content::File => {
+                format::open(&self.order).map_or_else(|_| Vec::new(), |it| it.files(0))
+            }
+            Content::Part(container, index) => container.files(*index),
+            Content::Series(members) => members.iter().map(|member| member.path.clone()).collect(),
+            Content::Failed(_) => Vec::new(),
+        };
+        let stills = self.stills.iter().flat_map(Self::files);
+        own.into_iter().chain([self.order.clone()]).chain(stills).collect()
+    }
+
     pub fn open(&self) -> Result<Box<dyn Stack>> {
         match &self.content {
             Content::File => format::open(&self.order)?.stack(0),
@@ -123,7 +146,7 @@ fn plan(root: &Path, files: Vec<PathBuf>, grouping: Grouping) -> Vec<Position> {
 }
 
 struct Planner {
-    /// The files that no set of OME-TIFF files has claimed.
+    /// The files that no set of files has claimed.
     unplaced: HashSet<PathBuf>,
     positions: Vec<Position>,
 }

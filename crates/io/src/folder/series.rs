@@ -3,17 +3,21 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use bactolens_core::{Calibration, Plane, PlaneIndex, Region, Shape, Stack, StackInfo};
+use bactolens_core::{
+    Acquisition, Calibration, Plane, PlaneIndex, Region, Shape, Stack, StackInfo,
+};
 use rayon::prelude::*;
 
 use super::group::{Channel, Member};
 use super::natural_key;
 use crate::error::{Cause, Result};
 use crate::format::{self, complete_names};
+use crate::units;
 
 /// Files of one shape on a full grid of frame, channel and slice.
 pub(super) struct Series {
     info: StackInfo,
+    acquisition: Acquisition,
     /// The shape of each file.
     part: Shape,
     /// With z changing fastest and time slowest.
@@ -50,6 +54,12 @@ impl Series {
         if grid.step() > 1 {
             calibration.frame_interval_s = None;
         }
+        let firsts = files.iter().step_by(grid.channels.len() * grid.slices.len());
+        let times = firsts.flat_map(|file| file.acquisition().frame_times_s).map(Some);
+        let frame_times_s = units::frame_times(times, shape.frames);
+        calibration.frame_interval_s =
+            calibration.frame_interval_s.or(units::frame_interval_s(None, &frame_times_s));
+        let acquisition = Acquisition { frame_times_s, ..files[0].acquisition() };
         let per_channel = grid.channels.iter().zip(files.iter().step_by(grid.slices.len()));
         let names = per_channel.flat_map(|(channel, file)| {
             (0..part.channels).map(|index| {
@@ -69,7 +79,7 @@ impl Series {
             calibration,
             channel_names: complete_names(names.collect()),
         };
-        Ok(Self { info, part, files })
+        Ok(Self { info, acquisition, part, files })
     }
 }
 
@@ -187,15 +197,10 @@ impl Channel {
     }
 }
 
-impl Stack for Series {
-    fn info(&self) -> &StackInfo {
-        &self.info
-    }
-
-    fn region(&self, index: PlaneIndex, region: Region) -> bactolens_core::Result<Plane> {
+impl Series {
+    /// The file that holds a plane, and the plane's index in it.
+    fn find(&self, PlaneIndex { frame, channel, slice }: PlaneIndex) -> (&dyn Stack, PlaneIndex) {
         let (whole, part) = (self.info.shape, self.part);
-        whole.check(index, region)?;
-        let PlaneIndex { frame, channel, slice } = index;
         let file = frame / part.frames * (whole.channels / part.channels) + channel / part.channels;
         let file = file * (whole.slices / part.slices) + slice / part.slices;
         let inner = PlaneIndex {
@@ -203,6 +208,33 @@ impl Stack for Series {
             channel: channel % part.channels,
             slice: slice % part.slices,
         };
-        self.files[file].region(inner, region)
+        (&*self.files[file], inner)
+    }
+}
+
+impl Stack for Series {
+    fn info(&self) -> &StackInfo {
+        &self.info
+    }
+
+    fn region(&self, index: PlaneIndex, region: Region) -> bactolens_core::Result<Plane> {
+        self.info.shape.check(index, region)?;
+        let (file, inner) = self.find(index);
+        file.region(inner, region)
+    }
+
+    fn channels(&self, frame: usize, slice: usize) -> bactolens_core::Result<Vec<Plane>> {
+        let mut planes = Vec::new();
+        for channel in (0..self.info.shape.channels).step_by(self.part.channels) {
+            let index = PlaneIndex { frame, channel, slice };
+            self.info.shape.check(index, Region::whole(0, 0))?;
+            let (file, inner) = self.find(index);
+            planes.extend(file.channels(inner.frame, inner.slice)?);
+        }
+        Ok(planes)
+    }
+
+    fn acquisition(&self) -> Acquisition {
+        self.acquisition.clone()
     }
 }

@@ -34,6 +34,7 @@ pub(crate) fn is_clutter(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     name.starts_with(['.', '$'])
         || ["__macosx", "@eadir", "system volume information"].contains(&&*name)
+        || name.starts_with("downsampled_x")
         || ["_thumb_", "_thumb."].iter().any(|mark| name.contains(mark))
 }
 
@@ -83,7 +84,7 @@ pub(crate) fn find_images(folder: &Path) -> Result<Found> {
         }
         if is_output(path) {
             output = Some(path.with_file_name("stacks"));
-        } else if format::without_reader(path).is_some() {
+        } else if format::is_zarr(path) && !is_clutter(path) {
             found.images.push(entry.into_path());
         } else if entry.depth() > limits::FOLDER_DEPTH {
             let text = format!("folders are nested more than {} deep", limits::FOLDER_DEPTH);
@@ -98,7 +99,7 @@ pub(crate) fn find_images(folder: &Path) -> Result<Found> {
             Some(stacks) => {
                 format!("it holds only results; to read those, name {}", stacks.display())
             }
-            None => "the folder holds no TIFF, PNG or JPEG file".to_owned(),
+            None => "the folder holds no image file".to_owned(),
         };
         return Err(found.failures.pop().unwrap_or_else(|| Cause::Missing(text).at(folder)));
     }

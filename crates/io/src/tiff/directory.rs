@@ -1,13 +1,14 @@
 //! The TIFF container: its header, and the chain of directories with their tags.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::fs::File;
 use std::path::Path;
 
 use crate::error::{Cause, fail};
 use crate::limits;
-use crate::positioned::read_at;
+use crate::positioned::{check_holds, read_block, regular_length};
 
 /// The tags that are read or written.
 pub(crate) mod tag {
@@ -20,6 +21,7 @@ pub(crate) mod tag {
     pub const FILL_ORDER: u16 = 266;
     pub const DESCRIPTION: u16 = 270;
     pub const STRIP_OFFSETS: u16 = 273;
+    pub const ORIENTATION: u16 = 274;
     pub const SAMPLES: u16 = 277;
     pub const ROWS_PER_STRIP: u16 = 278;
     pub const STRIP_BYTES: u16 = 279;
@@ -28,10 +30,12 @@ pub(crate) mod tag {
     pub const PLANAR: u16 = 284;
     pub const RESOLUTION_UNIT: u16 = 296;
     pub const PREDICTOR: u16 = 317;
+    pub const COLOUR_MAP: u16 = 320;
     pub const TILE_WIDTH: u16 = 322;
     pub const TILE_HEIGHT: u16 = 323;
     pub const TILE_OFFSETS: u16 = 324;
     pub const TILE_BYTES: u16 = 325;
+    pub const EXTRA_SAMPLES: u16 = 338;
     pub const SAMPLE_FORMAT: u16 = 339;
     pub const JPEG_TABLES: u16 = 347;
     pub const DEPTH: u16 = 32997;
@@ -39,6 +43,7 @@ pub(crate) mod tag {
     pub const ZEISS_LSM: u16 = 34412;
     pub const IMAGEJ_BLOCK_BYTES: u16 = 50838;
     pub const IMAGEJ_BLOCKS: u16 = 50839;
+    pub const MICRO_MANAGER: u16 = 51123;
 }
 
 /// An open TIFF or BigTIFF file.
@@ -48,16 +53,15 @@ pub(super) struct TiffFile {
     pub big_endian: bool,
     /// The size of an offset: 4 bytes, or 8 in BigTIFF.
     word: usize,
-    first: u64,
+    pub first: u64,
+    bytes_read: Cell<u64>,
 }
 
 impl TiffFile {
     pub fn open(path: &Path) -> Result<Self, Cause> {
-        /// What Micro-Manager puts after the header of a file whose axes are in an index file.
-        const NDTIFF: u64 = 483_729;
-        let file = File::open(path)?;
-        let length = file.metadata()?.len();
-        let mut tiff = Self { file, length, big_endian: false, word: 4, first: 0 };
+        let (length, file) = (regular_length(path)?, File::open(path)?);
+        let mut tiff =
+            Self { file, length, big_endian: false, word: 4, first: 0, bytes_read: Cell::new(0) };
         let header = tiff.bytes(0, 16)?;
         tiff.big_endian = header.starts_with(b"MM");
         tiff.word = match (&header[..2], tiff.integer(&header[2..4])) {
@@ -68,9 +72,6 @@ impl TiffFile {
         tiff.first = tiff.integer(&header[tiff.word..2 * tiff.word]);
         if tiff.first == 0 {
             fail!(CutShort, "its header points to no image");
-        }
-        if tiff.word == 4 && tiff.first > 8 && tiff.integer(&header[8..12]) == NDTIFF {
-            fail!(Unsupported, "Micro-Manager NDTiff; export it as OME-TIFF");
         }
         Ok(tiff)
     }
@@ -85,14 +86,14 @@ impl TiffFile {
         }
     }
 
-    fn bytes(&self, offset: u64, count: u64) -> Result<Vec<u8>, Cause> {
+    pub fn bytes(&self, offset: u64, count: u64) -> Result<Vec<u8>, Cause> {
         check_holds(self.length, offset, count)?;
-        if count > limits::METADATA_BYTES {
-            fail!(TooLarge, "a tag of {count} bytes; the limit is {}", limits::METADATA_BYTES);
+        // Pages that all point to one long table would take time and memory without bound.
+        self.bytes_read.set(self.bytes_read.get() + count);
+        if self.bytes_read.get() / 16 > self.length {
+            fail!(Damaged, "its pages point to the same tags again and again");
         }
-        let mut bytes = vec![0; count as usize];
-        read_at(&self.file, offset, &mut bytes)?;
-        Ok(bytes)
+        read_block(&self.file, self.length, offset, count)
     }
 
     pub fn first_directory(&self) -> Result<Directory<'_>, Cause> {
@@ -118,7 +119,7 @@ impl TiffFile {
         Ok(())
     }
 
-    fn directory(&self, offset: u64) -> Result<Directory<'_>, Cause> {
+    pub fn directory(&self, offset: u64) -> Result<Directory<'_>, Cause> {
         let count_bytes = if self.word == 4 { 2 } else { 8 };
         let count = self.integer(&self.bytes(offset, count_bytes)?);
         if count > u64::from(u16::MAX) {
@@ -130,15 +131,6 @@ impl TiffFile {
         entries.truncate(entry_bytes);
         Ok(Directory { file: self, entries, next })
     }
-}
-
-/// Checks that a file of `length` bytes has `count` of them from `offset` on.
-pub(super) fn check_holds(length: u64, offset: u64, count: u64) -> Result<(), Cause> {
-    let end = offset.saturating_add(count);
-    if end > length {
-        fail!(CutShort, "it has {length} bytes, but its data runs to byte {end}");
-    }
-    Ok(())
 }
 
 /// The tags of one page. Values that lie elsewhere in the file are read when asked for.

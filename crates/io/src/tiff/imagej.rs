@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::axes::Axes;
 use super::directory::{Directory, tag};
-use super::units;
 use crate::error::{Cause, fail};
+use crate::units;
 
 /// The `key=value` lines of an ImageJ description.
 pub(super) struct ImageJ<'a>(HashMap<&'a str, &'a str>);
@@ -67,6 +67,10 @@ impl<'a> ImageJ<'a> {
     /// The unit of the resolution tags.
     pub fn unit(&self) -> Option<&str> {
         self.0.get("unit").copied()
+    }
+
+    pub fn spacing_um(&self) -> Option<f64> {
+        units::micrometres(self.number("spacing")?, self.0.get("zunit").copied().or(self.unit())?)
     }
 
     pub fn interval_s(&self) -> Option<f64> {

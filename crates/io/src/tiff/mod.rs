@@ -1,35 +1,43 @@
 //! TIFF and BigTIFF files, and the conventions that give their pages axes.
 
 mod axes;
-mod codec;
 mod directory;
 mod imagej;
+mod indexed;
+mod micro_manager;
+mod ndtiff;
 mod ome;
 mod ome_set;
 mod page;
-mod pixels;
+mod picture;
 mod single;
-mod units;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use bactolens_core::{Calibration, Plane, PlaneIndex, Region, Shape, Stack, StackInfo};
+use bactolens_core::{
+    Acquisition, Calibration, Plane, PlaneIndex, Region, Shape, Stack, StackInfo,
+};
 
 use self::axes::Axes;
 use self::directory::TiffFile;
 pub(crate) use self::directory::tag;
-use self::page::{Geometry, Page};
+pub(crate) use self::ndtiff::{INDEX as NDTIFF_INDEX, open as open_ndtiff};
 use crate::error::{At, Cause, Result};
 use crate::format::{Container, colour_names};
+use crate::page::{Geometry, Page};
 
 /// Reads a TIFF file's first directory.
 pub(crate) fn open(path: &Path) -> Result<Arc<dyn Container>> {
     let file = TiffFile::open(path).at(path)?;
+    if ndtiff::is_part(&file) {
+        return ndtiff::open(path);
+    }
     let tags = file.first_directory().at(path)?;
     let descriptions = tags.descriptions().at(path)?;
     Ok(match descriptions.iter().find(|text| ome::is_ome(text)) {
         Some(xml) => Arc::new(ome_set::OmeSet::open(path, xml)?),
+        None if micro_manager::is_stack(&file) => Arc::new(micro_manager::open(path)?),
         None => Arc::new(single::Single::open(path, &tags, &descriptions).at(path)?),
     })
 }
@@ -39,11 +47,18 @@ pub(crate) fn open_companion(path: &Path) -> Result<Arc<dyn Container>> {
     Ok(Arc::new(ome_set::OmeSet::open(path, &ome_set::read_xml(path).at(path)?)?))
 }
 
+fn no_image(position: usize, PlaneIndex { frame, channel, slice }: PlaneIndex) -> Cause {
+    Cause::Missing(format!(
+        "position {position} has no image for frame {frame}, channel {channel}, slice {slice}"
+    ))
+}
+
 /// What a file says about a stack beside its size.
 #[derive(Clone, Default)]
 struct Metadata {
     name: Option<String>,
     calibration: Calibration,
+    acquisition: Acquisition,
     channel_names: Vec<String>,
     /// Whether the samples of a pixel are time points and not colours.
     samples_are_frames: bool,
@@ -52,6 +67,7 @@ struct Metadata {
 /// Pages along axes. The samples of a page's pixels are consecutive channels or frames.
 struct TiffStack {
     info: StackInfo,
+    acquisition: Acquisition,
     axes: Axes,
     pages: Vec<Page>,
     frames_per_page: usize,
@@ -68,7 +84,8 @@ impl TiffStack {
             return Err(Cause::Mismatch(text).at(&page.path));
         }
         let Geometry { rows, cols, samples, sample_type } = first;
-        let Metadata { name, calibration, channel_names, samples_are_frames } = metadata;
+        let Metadata { name, calibration, mut acquisition, channel_names, samples_are_frames } =
+            metadata;
         let (frames_per_page, channels_per_page) =
             if samples_are_frames { (samples, 1) } else { (1, samples) };
         let (frames, channels) = (axes.frames * frames_per_page, axes.channels * channels_per_page);
@@ -79,7 +96,10 @@ impl TiffStack {
             _ => Vec::new(),
         };
         let info = StackInfo { name, shape, sample_type, calibration, channel_names };
-        Ok(Self { info, axes, pages, frames_per_page, channels_per_page })
+        if acquisition.frame_times_s.len() != frames {
+            acquisition.frame_times_s.clear();
+        }
+        Ok(Self { info, acquisition, axes, pages, frames_per_page, channels_per_page })
     }
 }
 
@@ -95,6 +115,22 @@ impl Stack for TiffStack {
             PlaneIndex { frame: index.frame / frames, channel: index.channel / channels, ..index };
         let page = &self.pages[self.axes.page(outer)];
         let sample = index.frame % frames + index.channel % channels;
-        Ok(pixels::read_region(page, sample, region).at(&page.path)?)
+        Ok(page.read(sample..sample + 1, region)?.remove(0))
+    }
+
+    fn channels(&self, frame: usize, slice: usize) -> bactolens_core::Result<Vec<Plane>> {
+        let region = Region::whole(self.info.shape.rows, self.info.shape.cols);
+        self.info.shape.check(PlaneIndex { frame, channel: 0, slice }, region)?;
+        let (frame, first) = (frame / self.frames_per_page, frame % self.frames_per_page);
+        let mut planes = Vec::new();
+        for channel in 0..self.axes.channels {
+            let page = &self.pages[self.axes.page(PlaneIndex { frame, channel, slice })];
+            planes.extend(page.read(first..first + self.channels_per_page, region)?);
+        }
+        Ok(planes)
+    }
+
+    fn acquisition(&self) -> Acquisition {
+        self.acquisition.clone()
     }
 }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use bactolens_core::{Calibration, PlaneIndex};
+use bactolens_core::{Acquisition, Calibration, PlaneIndex};
 use roxmltree::{Document, Node};
 
-use super::{Metadata, units};
+use super::Metadata;
 use crate::error::{Cause, fail};
 use crate::format::complete_names;
+use crate::{limits, units};
 
 /// What an OME-XML document holds.
 pub(super) enum Ome {
@@ -48,6 +49,7 @@ pub(super) fn is_ome(description: &str) -> bool {
 }
 
 pub(super) fn parse(xml: &str) -> Result<Ome, Cause> {
+    limits::check_nesting(xml.as_bytes())?;
     let document = Document::parse(xml.trim())
         .map_err(|error| Cause::Damaged(format!("its OME-XML cannot be read ({error})")))?;
     let root = document.root_element();
@@ -86,10 +88,7 @@ fn image(node: Node, own_uuid: Option<&str>) -> Result<Image, Cause> {
         fail!(Damaged, "an image in its OME-XML has no Pixels");
     };
     let size = |attribute| count(pixels, attribute).map(|size| size.unwrap_or(1));
-    let side = |attribute: &str| {
-        let unit = pixels.attribute(format!("{attribute}Unit").as_str()).unwrap_or("µm");
-        units::micrometres(number(pixels, attribute)?, unit)
-    };
+    let (calibration, acquisition) = measures(node, pixels, size("SizeT")?);
     let runs = children(pixels, "TiffData").map(|node| run(node, own_uuid));
     let mut runs = runs.collect::<Result<Vec<_>, _>>()?;
     if runs.is_empty() {
@@ -101,10 +100,8 @@ fn image(node: Node, own_uuid: Option<&str>) -> Result<Image, Cause> {
     Ok(Image {
         metadata: Metadata {
             name: children(node, "StageLabel").find_map(name).or_else(|| name(node)),
-            calibration: Calibration {
-                pixel_size_um: units::square_side(side("PhysicalSizeX"), side("PhysicalSizeY")),
-                frame_interval_s: frame_interval_s(pixels),
-            },
+            calibration,
+            acquisition,
             channel_names: complete_names(children(pixels, "Channel").map(name).collect()),
             samples_are_frames: false,
         },
@@ -136,22 +133,50 @@ fn run(node: Node, own_uuid: Option<&str>) -> Result<Run, Cause> {
     })
 }
 
-/// The stated increment, else the median step between the times of the first channel's planes.
-fn frame_interval_s(pixels: Node) -> Option<f64> {
-    let time = |node: Node, attribute: &str| {
-        let unit = node.attribute(format!("{attribute}Unit").as_str()).unwrap_or("s");
-        Some(number::<f64>(node, attribute)? * units::seconds(1.0, unit)?)
+/// A length or time in the unit that its sister attribute names.
+fn amount(
+    node: Node,
+    attribute: &str,
+    usual_unit: &str,
+    convert: fn(f64, &str) -> Option<f64>,
+) -> Option<f64> {
+    let value: f64 = number(node, attribute)?;
+    let unit = node.attribute(format!("{attribute}Unit").as_str()).unwrap_or(usual_unit);
+    let size = if value == 0.0 { 0.0 } else { convert(value.abs(), unit)? };
+    Some(size.copysign(value))
+}
+
+fn length_um(node: Node, attribute: &str) -> Option<f64> {
+    amount(node, attribute, "µm", units::micrometres)
+}
+
+fn time_s(node: Node, attribute: &str) -> Option<f64> {
+    amount(node, attribute, "s", units::seconds)
+}
+
+/// What an image's `Pixels` and their `Plane`s say of scale, time and place.
+fn measures(image: Node, pixels: Node, frames: usize) -> (Calibration, Acquisition) {
+    let is_first = |plane: &Node| ["TheC", "TheZ"].map(|at| number(*plane, at)) == [Some(0); 2];
+    let firsts = || children(pixels, "Plane").filter(is_first);
+    let times: BTreeMap<u32, f64> = firsts()
+        .filter_map(|plane| Some((number(plane, "TheT")?, time_s(plane, "DeltaT")?)))
+        .collect();
+    let pairs = times.iter().zip(times.iter().skip(1));
+    let steps = pairs.map(|(a, b)| (b.1 - a.1) / f64::from(b.0 - a.0));
+    let size = |attribute| length_um(pixels, attribute).and_then(units::positive);
+    let calibration = Calibration {
+        pixel_size_um: units::square_side(size("PhysicalSizeX"), size("PhysicalSizeY")),
+        frame_interval_s: time_s(pixels, "TimeIncrement")
+            .and_then(units::positive)
+            .or_else(|| units::median(steps.collect())),
     };
-    let checked = |seconds| units::seconds(seconds, "s");
-    time(pixels, "TimeIncrement").and_then(checked).or_else(|| {
-        let is_first = |plane: &Node| ["TheC", "TheZ"].map(|at| number(*plane, at)) == [Some(0); 2];
-        let times: BTreeMap<u32, f64> = children(pixels, "Plane")
-            .filter(is_first)
-            .filter_map(|plane| Some((number(plane, "TheT")?, time(plane, "DeltaT")?)))
-            .collect();
-        let pairs = times.iter().zip(times.iter().skip(1));
-        let mut steps: Vec<_> = pairs.map(|(a, b)| (b.1 - a.1) / f64::from(b.0 - a.0)).collect();
-        steps.sort_by(f64::total_cmp);
-        checked(*steps.get(steps.len() / 2)?)
-    })
+    let place = |node, x, y| units::stage(length_um(node, x), length_um(node, y));
+    let acquisition = Acquisition {
+        frame_times_s: units::frame_times(times.into_values().map(Some), frames),
+        stage_um: children(image, "StageLabel")
+            .find_map(|label| place(label, "X", "Y"))
+            .or_else(|| firsts().find_map(|plane| place(plane, "PositionX", "PositionY"))),
+        slice_spacing_um: size("PhysicalSizeZ"),
+    };
+    (calibration, acquisition)
 }

@@ -1,21 +1,20 @@
 //! OME-TIFF: positions whose pages lie in one file or in several.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
-use std::io::{Read, read_to_string};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use bactolens_core::{PlaneIndex, Stack};
+use bactolens_core::Stack;
 
-use super::TiffStack;
 use super::axes::Axes;
 use super::directory::TiffFile;
 use super::ome::{self, Image, Ome, Run};
-use super::page::{Page, read_pages};
+use super::page::read_pages;
+use super::{TiffStack, no_image};
 use crate::error::{At, Cause, Result, fail};
 use crate::format::{Container, extension};
-use crate::limits;
+use crate::page::Page;
+use crate::positioned::read_metadata;
 
 type Pages = Arc<[Result<Page, Cause>]>;
 
@@ -30,7 +29,7 @@ pub(super) struct OmeSet {
 /// The OME-XML of a companion file or a TIFF file.
 pub(super) fn read_xml(path: &Path) -> Result<String, Cause> {
     if matches!(extension(path).as_str(), "ome" | "xml") {
-        return Ok(read_to_string(File::open(path)?.take(limits::METADATA_BYTES))?);
+        return Ok(String::from_utf8_lossy(&read_metadata(path)?).into_owned());
     }
     let descriptions = TiffFile::open(path)?.first_directory()?.descriptions()?;
     let xml = descriptions.into_iter().find(|text| ome::is_ome(text));
@@ -38,7 +37,7 @@ pub(super) fn read_xml(path: &Path) -> Result<String, Cause> {
 }
 
 /// The file of this name in the same folder; the XML cannot point anywhere else.
-fn beside(path: &Path, name: &str) -> PathBuf {
+pub(super) fn beside(path: &Path, name: &str) -> PathBuf {
     path.with_file_name(name.rsplit(['/', '\\']).next().unwrap_or(name))
 }
 
@@ -112,22 +111,21 @@ impl Container for OmeSet {
         };
         let first = page_of(&self.file_of(&image.runs[0]), image.runs[0].first_page)?;
         let axes = axes_of(image, &first).at(&self.path)?;
-        let mut pages = HashMap::new();
+        let (mut pages, mut listed) = (HashMap::new(), 0);
         for run in image.runs.iter().filter(|run| axes.contains(run.first_plane)) {
             let (file, start) = (self.file_of(run), axes.page(run.first_plane));
-            for index in 0..run.pages.unwrap_or(usize::MAX).min(axes.pages() - start) {
+            let count = run.pages.unwrap_or(usize::MAX).min(axes.pages() - start);
+            listed += count;
+            if listed > 4 * axes.pages() + image.runs.len() {
+                let text = "its OME-XML lists the same planes again and again";
+                return Err(Cause::Damaged(text.into()).at(&self.path));
+            }
+            for index in 0..count {
                 pages.insert(start + index, page_of(&file, run.first_page.saturating_add(index))?);
             }
         }
-        let in_order = (0..axes.pages()).map(|index| {
-            pages.remove(&index).ok_or_else(|| {
-                let PlaneIndex { frame, channel, slice } = axes.plane(index);
-                Cause::Missing(format!(
-                    "position {position} has no image for frame {frame}, channel {channel}, \
-                     slice {slice}"
-                ))
-            })
-        });
+        let in_order = (0..axes.pages())
+            .map(|index| pages.remove(&index).ok_or_else(|| no_image(position, axes.plane(index))));
         let pages = in_order.collect::<Result<_, _>>().at(&self.path)?;
         Ok(Box::new(TiffStack::new(pages, axes, image.metadata.clone())?))
     }

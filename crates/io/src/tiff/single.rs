@@ -2,16 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use bactolens_core::{Calibration, Stack};
+use bactolens_core::{Acquisition, Calibration, Stack};
 use serde::Deserialize;
 
 use super::axes::Axes;
 use super::directory::{Directory, tag};
 use super::imagej::{self, ImageJ};
-use super::page::{Page, read_pages};
-use super::{Metadata, TiffStack, units};
+use super::micro_manager::Note;
+use super::page::read_pages;
+use super::picture::Look;
+use super::{Metadata, TiffStack};
 use crate::error::{At, Cause, Result, fail};
 use crate::format::Container;
+use crate::page::Page;
+use crate::units;
 
 pub(super) struct Single {
     path: PathBuf,
@@ -19,6 +23,7 @@ pub(super) struct Single {
     /// The axes that the file states; without them every page is a frame.
     axes: Option<Axes>,
     metadata: Metadata,
+    look: Look,
 }
 
 impl Single {
@@ -45,14 +50,27 @@ impl Single {
             unit => units::micrometres(side, unit?),
         });
         let frame_interval_s = imagej.as_ref().and_then(ImageJ::interval_s);
+        let note = Note::of(tags)?;
+        let depth = imagej.as_ref().filter(|_| axes.is_some_and(|axes| axes.slices > 1));
         let metadata = Metadata {
             name: None,
-            calibration: Calibration { pixel_size_um, frame_interval_s },
+            calibration: Calibration {
+                pixel_size_um: pixel_size_um.or(note.pixel_size_um),
+                frame_interval_s,
+            },
+            acquisition: Acquisition {
+                frame_times_s: note.time_s.into_iter().collect(),
+                stage_um: note.stage_um,
+                slice_spacing_um: depth.and_then(ImageJ::spacing_um),
+            },
             channel_names: axes.map_or(Ok(Vec::new()), |axes| imagej::channel_names(tags, axes))?,
             // tifffile stores a movie of three or four frames as one colour image.
             samples_are_frames: shaped.is_some_and(|shaped| shaped.axes.as_deref() == Some("TYX")),
         };
-        Ok(Self { path: path.to_owned(), file_length: tags.file.length, axes, metadata })
+        // ImageJ's and tifffile's colours are only a way of showing measured values.
+        let is_data = imagej.is_some() || metadata.samples_are_frames;
+        let look = if is_data { Look::default() } else { Look::of(tags)? };
+        Ok(Self { path: path.to_owned(), file_length: tags.file.length, axes, metadata, look })
     }
 
     fn arrange(&self, pages: Vec<Result<Page, Cause>>) -> Result<(Vec<Page>, Axes), Cause> {
@@ -79,6 +97,10 @@ impl Container for Single {
     fn stack(&self, _position: usize) -> Result<Box<dyn Stack>> {
         let (pages, axes) = self.arrange(read_pages(&self.path)?).at(&self.path)?;
         Ok(Box::new(TiffStack::new(pages, axes, self.metadata.clone())?))
+    }
+
+    fn picture(&self, position: usize) -> Result<Box<dyn Stack>> {
+        Ok(self.look.apply(self.stack(position)?))
     }
 }
 

@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::path::Path;
 
-use bactolens_core::{Plane, PlaneIndex, Sample, SampleType, Shape, StackInfo, with_samples};
+use bactolens_core::{Acquisition, Plane, PlaneIndex, Sample, StackInfo, with_samples};
 use ndarray::ArrayView2;
 
-use super::PendingFile;
+use super::ome_xml::{type_names, xml};
 use super::planes::{PlaneFile, measure};
+use super::{Header, PendingFile};
 use crate::error::{At, Cause, Result};
 use crate::tiff::tag;
 
@@ -21,7 +22,8 @@ pub struct OmeTiffWriter(PlaneFile);
 impl OmeTiffWriter {
     /// Starts a file for a stack of this shape and type, with its calibration and names.
     pub fn create(path: impl AsRef<Path>, info: &StackInfo) -> Result<Self> {
-        create(path.as_ref(), std::slice::from_ref(info)).map(Self)
+        let header = Header { info: info.clone(), acquisition: Acquisition::default() };
+        create(path.as_ref(), &[header]).map(Self)
     }
 
     /// Writes a plane, which must have the stack's size and sample type.
@@ -45,7 +47,7 @@ impl OmeTiffWriter {
 }
 
 /// Starts a file with one OME image per stack.
-pub(super) fn create(path: &Path, stacks: &[StackInfo]) -> Result<PlaneFile> {
+pub(super) fn create(path: &Path, stacks: &[Header]) -> Result<PlaneFile> {
     let head = head(stacks).at(path)?;
     let file = PendingFile::create(path)?;
     file.open()?.write_all(&head).at(path)?;
@@ -89,13 +91,13 @@ impl Encoder {
 }
 
 /// All that comes before the pixels.
-fn head(stacks: &[StackInfo]) -> Result<Vec<u8>, Cause> {
+fn head(stacks: &[Header]) -> Result<Vec<u8>, Cause> {
     /// Each directory's share of the head, which is enough for 11 BigTIFF entries.
     const DIRECTORY_BYTES: usize = 240;
     /// Pixels start on a page of memory, for those who map the file.
     const ALIGNMENT: usize = 4096;
-    let sizes = stacks.iter().map(measure).collect::<Result<Vec<_>, _>>()?;
-    let xml = xml(stacks, sizes.iter().map(|size| size.0)) + "\0";
+    let sizes = stacks.iter().map(|stack| measure(&stack.info)).collect::<Result<Vec<_>, _>>()?;
+    let xml = xml(stacks, true) + "\0";
     let pages: usize = sizes.iter().map(|size| size.0).sum();
     let xml_start = 16;
     let first_directory = (xml_start + xml.len()).next_multiple_of(8);
@@ -116,7 +118,7 @@ fn head(stacks: &[StackInfo]) -> Result<Vec<u8>, Cause> {
     let planes = stacks
         .iter()
         .zip(sizes)
-        .flat_map(|(info, (planes, bytes))| std::iter::repeat_n((info, bytes), planes));
+        .flat_map(|(stack, (planes, bytes))| std::iter::repeat_n((&stack.info, bytes), planes));
     for (page, (info, bytes)) in planes.enumerate() {
         let (rows, cols) = (info.shape.rows as u64, info.shape.cols as u64);
         let entries = [
@@ -140,65 +142,4 @@ fn head(stacks: &[StackInfo]) -> Result<Vec<u8>, Cause> {
     }
     out.bytes.resize(head_bytes, 0);
     Ok(out.bytes)
-}
-
-/// A sample type's name in OME-XML and its sample format in TIFF.
-fn type_names(sample_type: SampleType) -> (String, u64) {
-    match sample_type {
-        SampleType::U8 | SampleType::U16 | SampleType::U32 => (sample_type.to_string(), 1),
-        SampleType::I8 | SampleType::I16 | SampleType::I32 => (sample_type.to_string(), 2),
-        SampleType::F32 => ("float".into(), 3),
-        SampleType::F64 => ("double".into(), 3),
-    }
-}
-
-/// A `Name` attribute in ASCII, which is all that a TIFF description may hold.
-fn name_attribute(name: Option<&String>) -> String {
-    let escape = |letter: char| match letter {
-        ' '..='~' if !"<>&\"".contains(letter) => letter.to_string(),
-        '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'.. => {
-            format!("&#{};", u32::from(letter))
-        }
-        // XML has no way to write the other control characters.
-        _ => "&#65533;".to_owned(),
-    };
-    let escaped = name.map(|name| name.chars().map(escape).collect::<String>());
-    escaped.map_or_else(String::new, |name| format!(r#" Name="{name}""#))
-}
-
-fn xml(stacks: &[StackInfo], planes: impl Iterator<Item = usize>) -> String {
-    const SCHEMA: &str = "http://www.openmicroscopy.org/Schemas/OME/2016-06";
-    let mut xml = format!(
-        r#"<?xml version="1.0" encoding="UTF-8"?><OME xmlns="{SCHEMA}" Creator="Bactolens {}">"#,
-        env!("CARGO_PKG_VERSION")
-    );
-    let mut first_page = 0;
-    for (image, (info, planes)) in stacks.iter().zip(planes).enumerate() {
-        let Shape { frames, channels, slices, rows, cols } = info.shape;
-        xml += &format!(
-            "<Image ID=\"Image:{image}\"{}><Pixels ID=\"Pixels:{image}\" DimensionOrder=\"XYZCT\" \
-             Type=\"{}\" BigEndian=\"{}\" SizeX=\"{cols}\" SizeY=\"{rows}\" SizeZ=\"{slices}\" \
-             SizeC=\"{channels}\" SizeT=\"{frames}\"",
-            name_attribute(info.name.as_ref()),
-            type_names(info.sample_type).0,
-            cfg!(target_endian = "big"),
-        );
-        if let Some(size) = info.calibration.pixel_size_um {
-            for axis in ["PhysicalSizeX", "PhysicalSizeY"] {
-                xml += &format!(r#" {axis}="{size}" {axis}Unit="&#181;m""#);
-            }
-        }
-        if let Some(interval) = info.calibration.frame_interval_s {
-            xml += &format!(r#" TimeIncrement="{interval}" TimeIncrementUnit="s""#);
-        }
-        xml += ">";
-        for channel in 0..channels {
-            let name = name_attribute(info.channel_names.get(channel));
-            xml +=
-                &format!(r#"<Channel ID="Channel:{image}:{channel}"{name} SamplesPerPixel="1"/>"#);
-        }
-        xml += &format!(r#"<TiffData IFD="{first_page}" PlaneCount="{planes}"/></Pixels></Image>"#);
-        first_page += planes;
-    }
-    xml + "</OME>"
 }

@@ -2,11 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use bactolens_core::{PlaneIndex, Region, Sample, Shape, Stack, StackInfo, with_samples};
+use bactolens_core::{Plane, PlaneIndex, Region, Sample, Shape, StackInfo, with_samples};
 use ndarray::ArrayView2;
-use rayon::prelude::*;
 
-use super::PendingFile;
+use super::{Header, Output, PendingFile};
 use crate::error::{At, Cause, Result, fail};
 use crate::limits;
 use crate::positioned::write_at;
@@ -38,9 +37,9 @@ pub(super) struct PlaneFile {
 
 impl PlaneFile {
     /// Places the stacks one after the other from `offset` on.
-    pub fn new(file: PendingFile, mut offset: u64, stacks: &[StackInfo]) -> Result<Self> {
+    pub fn new(file: PendingFile, mut offset: u64, stacks: &[Header]) -> Result<Self> {
         let mut blocks = Vec::new();
-        for info in stacks {
+        for Header { info, .. } in stacks {
             let (planes, plane_bytes) = measure(info).at(file.destination())?;
             let written = (0..planes).map(|_| AtomicBool::new(false)).collect();
             blocks.push(Block { info: info.clone(), offset, written });
@@ -56,20 +55,13 @@ impl PlaneFile {
         samples: ArrayView2<'_, T>,
     ) -> Result<()> {
         let (block, path) = (&self.blocks[stack], self.file.destination());
-        let place = block.place(index, samples).at(path)?;
+        let place = place(&block.info, index, samples).at(path)?;
         let samples = samples.as_standard_layout();
         let bytes: &[u8] = bytemuck::cast_slice(samples.as_slice().unwrap_or_default());
         let offset = block.offset + place as u64 * bytes.len() as u64;
         write_at(&self.file.open()?, offset, bytes).at(path)?;
         block.written[place].store(true, Relaxed);
         Ok(())
-    }
-
-    /// Copies every plane of `source`, holding one per thread.
-    pub fn copy(&self, stack: usize, source: &dyn Stack) -> bactolens_core::Result<()> {
-        source.info().shape.planes().collect::<Vec<_>>().into_par_iter().try_for_each(|index| {
-            with_samples!(source.plane(index)?, samples => Ok(self.write(stack, index, samples.view())?))
-        })
     }
 
     pub fn finish(self) -> Result<()> {
@@ -86,22 +78,34 @@ impl PlaneFile {
     }
 }
 
-impl Block {
-    /// The number of the plane at `index`, if the samples fit it.
-    fn place<T: Sample>(&self, index: PlaneIndex, samples: ArrayView2<T>) -> Result<usize, Cause> {
-        let (shape, expected) = (self.info.shape, self.info.sample_type);
-        let (rows, cols) = samples.dim();
-        if (rows, cols, T::TYPE) != (shape.rows, shape.cols, expected) {
-            fail!(
-                Mismatch,
-                "a plane has {rows} rows by {cols} columns of {}, but the stack {} by {} of {expected}",
-                T::TYPE,
-                shape.rows,
-                shape.cols
-            );
-        }
-        let checked = shape.check(index, Region::whole(rows, cols));
-        checked.map_err(|error| Cause::Mismatch(error.to_string()))?;
-        Ok((index.frame * shape.channels + index.channel) * shape.slices + index.slice)
+impl Output for PlaneFile {
+    fn put(&self, position: usize, index: PlaneIndex, plane: &Plane) -> Result<()> {
+        with_samples!(plane, samples => self.write(position, index, samples.view()))
     }
+
+    fn finish(self: Box<Self>) -> Result<()> {
+        PlaneFile::finish(*self)
+    }
+}
+
+/// The number of the plane at `index` of a stack, if the samples fit it.
+pub(super) fn place<T: Sample>(
+    info: &StackInfo,
+    index: PlaneIndex,
+    samples: ArrayView2<T>,
+) -> Result<usize, Cause> {
+    let (shape, expected) = (info.shape, info.sample_type);
+    let (rows, cols) = samples.dim();
+    if (rows, cols, T::TYPE) != (shape.rows, shape.cols, expected) {
+        fail!(
+            Mismatch,
+            "a plane has {rows} rows by {cols} columns of {}, but the stack {} by {} of {expected}",
+            T::TYPE,
+            shape.rows,
+            shape.cols
+        );
+    }
+    let checked = shape.check(index, Region::whole(rows, cols));
+    checked.map_err(|error| Cause::Mismatch(error.to_string()))?;
+    Ok((index.frame * shape.channels + index.channel) * shape.slices + index.slice)
 }

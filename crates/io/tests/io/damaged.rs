@@ -1,12 +1,11 @@
 //! Damaged files give the right data or an error that names them.
 
 use image::ImageFormat;
-use proptest::prelude::*;
 
 use crate::photos::{corner, encode};
-use crate::support::{Folder, Page, assert_fails, movie, ome, ome_image, read_all, seeded, tiff};
+use crate::support::{Folder, Page, assert_fails, movie, ome, ome_image, read_all, tiff};
 
-fn samples() -> Vec<Vec<u8>> {
+pub fn samples() -> Vec<Vec<u8>> {
     let packed = zstd::bulk::compress(&[7; 64], 1).unwrap();
     let tiles = Page::new(5, 9, 8, false).with(259, 50000).with(322, 8).with(323, 8);
     let runs = r#"<TiffData IFD="1"/><TiffData IFD="0" FirstT="1"/>"#;
@@ -35,26 +34,6 @@ fn a_file_cut_anywhere_is_whole_or_an_error() {
     }
 }
 
-proptest! {
-    #![proptest_config(seeded(3000))]
-
-    #[test]
-    fn changed_bytes_never_cause_a_panic(
-        mut bytes in prop::sample::select(samples()),
-        changes in prop::collection::vec(
-            (any::<prop::sample::Index>(), prop_oneof![any::<u8>(), 0..4_u8, b'0'..=b'9']),
-            1..4,
-        ),
-    ) {
-        for (place, value) in changes {
-            *place.get_mut(&mut bytes) = value;
-        }
-        if let error @ Err(_) = read_all(&Folder::new().put("changed.tif", bytes)) {
-            assert_fails(error, &["changed.tif"]);
-        }
-    }
-}
-
 #[test]
 fn absurd_sizes_are_refused_on_opening() {
     let page = |rows, cols| Page::marked(0).with(257, rows).with(256, cols);
@@ -67,6 +46,7 @@ fn absurd_sizes_are_refused_on_opening() {
         (movie(0, 1, "ImageJ=1\nframes=99999999999"), "too large"),
         (movie(0, 1, "ImageJ=1\nframes=1000000"), "cut short"),
         (movie(0, 1, &ome(&ome_image(r#"SizeT="99999" SizeZ="99999""#, ""))), "too large"),
+        (movie(0, 1, &ome(&"<a b='/>'><!-- </a> -->".repeat(100_000))), "nested"),
     ] {
         assert_fails(folder.stack(bytes), &["file.tif", cause]);
     }
@@ -83,11 +63,9 @@ fn pages_in_a_loop_are_refused() {
 #[test]
 fn other_formats_are_named() {
     let folder = Folder::new();
-    folder.put("d.zarr/zarr.json", "{}");
-    for (name, format) in [("a.ND2", "ND2"), ("b.czi", "CZI")] {
+    for (name, format) in [("a.LIF", "Leica"), ("b.heic", "HEIC"), ("c.nd2", "none of")] {
         let path = folder.put(name, "some other content");
         assert_fails(bactolens_io::open(path), &[name, "not supported", format]);
     }
-    assert_fails(bactolens_io::open(folder.path().join("d.zarr")), &["not supported", "Zarr"]);
     assert_fails(bactolens_io::open(folder.path().join("absent.tif")), &["absent.tif"]);
 }

@@ -136,7 +136,7 @@ fn clutter_and_earlier_results_are_passed_over() {
     assert_eq!(all_marks(&open(folder.path()).unwrap()), [[0, 1]]);
     assert_fails(open(folder.path().join("out")), &["only results", "stacks"]);
     assert_eq!(all_marks(&open(folder.path().join("out/stacks")).unwrap()), [[6]]);
-    assert_fails(open(Folder::new().path()), &["no TIFF, PNG or JPEG"]);
+    assert_fails(open(Folder::new().path()), &["no image file"]);
 }
 
 #[test]

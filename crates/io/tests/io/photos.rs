@@ -6,7 +6,7 @@ use bactolens_core::{Calibration, PlaneIndex, Source};
 use image::{DynamicImage, GrayImage, ImageBuffer, ImageFormat, Luma, Rgba};
 use ndarray::array;
 
-use crate::support::Folder;
+use crate::support::{Folder, Page, tiff};
 
 pub fn encode(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
@@ -66,4 +66,37 @@ fn unrelated_photos_stay_apart_and_fail_alone() {
     let expected =
         [array![[0_u8, 1], [0, 1]], array![[20, 20], [20, 20]], array![[30, 30], [30, 30]]];
     assert_eq!(input.stack(0).unwrap().channels(0, 0).unwrap(), expected.map(Into::into));
+}
+
+#[test]
+fn a_tiff_photo_comes_as_a_viewer_shows_it() {
+    let pixels = |samples: usize, photometric, bytes: &[u8]| {
+        Page::new(1, 2, 8, false)
+            .with(277, samples)
+            .with(262, photometric)
+            .chunks(vec![bytes.into()])
+    };
+    let map: Vec<_> = (0..768).map(|at| (at % 256 * (1 + at / 256) % 256) << 8).collect();
+    let colours = [array![[255_u8, 0]], array![[0, 128]], array![[255, 64]]];
+    let folder = Folder::new();
+    for (page, expected) in [
+        (pixels(4, 2, &[255, 0, 255, 7, 0, 128, 64, 7]).with(338, 2), colours.to_vec()),
+        (pixels(4, 5, &[0, 255, 0, 0, 255, 0, 127, 127]), colours.to_vec()),
+        (
+            pixels(1, 3, &[1, 5]).longs(320, &map),
+            vec![array![[1, 5]], array![[2, 10]], array![[3, 15]]],
+        ),
+        (pixels(1, 0, &[0, 55]), vec![array![[255, 200]]]),
+        (pixels(2, 1, &[1, 255, 2, 255]).with(338, 2), vec![array![[1, 2]]]),
+        (pixels(1, 1, &[1, 2]).with(274, 8), vec![array![[2], [1]]]),
+    ] {
+        let picture = bactolens_io::open_each(&[folder.put("a.tif", tiff(&[page]))]).unwrap();
+        let picture = picture.stack(0).unwrap();
+        assert_eq!(picture.info().channel_names.len(), expected.len() / 3 * 3);
+        assert_eq!(picture.plane(PlaneIndex::default()).unwrap(), expected[0].clone().into());
+        assert_eq!(
+            picture.channels(0, 0).unwrap(),
+            Vec::from_iter(expected.into_iter().map(Into::into))
+        );
+    }
 }

@@ -1,11 +1,12 @@
 //! Real files in the folder that `BACTOLENS_DATA` names, against the values of other readers.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bactolens_core::{Source, with_samples};
-use bactolens_io::{convert, open};
+use bactolens_io::{ZarrVersion, convert, convert_to_zarr, open};
 use ndarray::ArrayD;
+use rayon::prelude::*;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -15,53 +16,40 @@ pub fn data(path: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("BACTOLENS_DATA").expect("BACTOLENS_DATA is set")).join(path)
 }
 
-/// The files that have a reader, with their reference values.
+/// Every file, with its reference values.
 fn references() -> Vec<(PathBuf, Value)> {
     let all: Value =
         serde_json::from_slice(&fs::read(data("formats/expected.json")).unwrap()).unwrap();
     let files = all["files"].as_object().unwrap();
-    let readable =
-        files.iter().filter(|(_, entry)| entry["format"] == "tiff" && entry["kind"] != "ndtiff");
     // Any member of a set opens the whole set, for which only the first has values.
     let whole_set = &files["ometiff-jl/master/multifile-Z1.ome.tiff"];
-    let references: Vec<_> = readable
-        .map(|(name, entry)| {
-            (
-                data("formats").join(name),
-                if name.contains("multifile") { whole_set } else { entry }.clone(),
-            )
-        })
-        .collect();
-    assert!(references.len() >= 30);
-    references
+    let reference = |(name, entry): (&String, &Value)| {
+        (
+            data("formats").join(name),
+            if name.contains("multifile") { whole_set } else { entry }.clone(),
+        )
+    };
+    assert!(files.len() >= 40);
+    files.iter().map(reference).collect()
 }
 
-fn check(path: &std::path::Path, expected: &Value) {
+/// Checks some positions against the values of one series.
+fn check_series(path: &Path, positions: &[usize], expected: &Value) {
     let input = open(path).unwrap();
-    let info = input.position(0).unwrap().info().clone();
+    let info = input.position(positions[0]).unwrap().info().clone();
     assert_eq!(expected["dtype"], info.sample_type.to_string(), "{path:?}");
-    let size = info.calibration.pixel_size_um.unwrap_or(-1.0);
-    assert!(
-        (size - expected["pixel_size_um"]["x"].as_f64().unwrap_or(-1.0)).abs() < 1e-9,
-        "{path:?}"
-    );
-
-    let planes = read_all(path).unwrap();
     let mut bytes: Vec<u8> = Vec::new();
-    for plane in &planes {
-        bytes.extend(
-            with_samples!(plane, all => bytemuck::cast_slice::<_, u8>(all.as_slice().unwrap())),
-        );
+    for stack in positions.iter().map(|&position| input.stack(position).unwrap()) {
+        for plane in info.shape.planes().map(|index| stack.plane(index).unwrap()) {
+            bytes.extend(with_samples!(&plane, all => bytemuck::cast_slice::<_, u8>(all.as_slice().unwrap())));
+        }
     }
     let shape =
-        [&[input.positions()][..], &info.shape.to_array(), &[info.sample_type.bytes()]].concat();
+        [&[positions.len()][..], &info.shape.to_array(), &[info.sample_type.bytes()]].concat();
     let letters = expected["axes"].as_str().unwrap().replace('S', "C");
     let named: Vec<_> = letters.chars().map(|letter| "RTCZYX".find(letter).unwrap()).collect();
-    assert_eq!(
-        expected["shape"],
-        Value::from_iter(named.iter().map(|&axis| shape[axis])),
-        "{path:?}"
-    );
+    let found = Value::from_iter(named.iter().map(|&axis| shape[axis]));
+    assert_eq!(expected["shape"], found, "{path:?}");
     if expected["compression"] == "JPEG" {
         let error = bytes.iter().map(|&value| f64::from(value)).sum::<f64>()
             - expected["sum"].as_f64().unwrap();
@@ -69,40 +57,115 @@ fn check(path: &std::path::Path, expected: &Value) {
     }
     let order: Vec<_> =
         named.iter().copied().chain((0..7).filter(|axis| !named.contains(axis))).collect();
-    let ordered =
-        Vec::from_iter(ArrayD::from_shape_vec(shape, bytes).unwrap().permuted_axes(order));
+    let mut all = ArrayD::from_shape_vec(shape, bytes).unwrap();
+    // The reference leaves a colour camera's samples as they are stored: blue, green, red.
+    if expected["format"] == "nd2" && expected["axes"] == "YXS" {
+        all.invert_axis(ndarray::Axis(2));
+    }
+    let ordered = Vec::from_iter(all.permuted_axes(order).iter().copied());
     let digest: String = Sha256::digest(ordered).iter().map(|byte| format!("{byte:02x}")).collect();
     assert_eq!(expected["sha256"], digest, "{path:?}");
 }
 
+fn check(path: &Path, expected: &Value) {
+    let input = open(path).unwrap();
+    let positions: Vec<_> = (0..input.positions()).collect();
+    let more = expected["more_series"].as_array().cloned().unwrap_or_default();
+    let parts = positions.chunks(positions.len() / (1 + more.len()));
+    assert_eq!(parts.len(), 1 + more.len(), "{path:?}");
+    for (positions, series) in parts.zip([expected].into_iter().chain(&more)) {
+        check_series(path, positions, series);
+    }
+    let stack = input.stack(0).unwrap();
+    let sizes = [
+        ("x", stack.info().calibration.pixel_size_um),
+        ("z", stack.acquisition().slice_spacing_um),
+    ];
+    for (axis, size) in sizes {
+        let stated = expected["pixel_size_um"][axis].as_f64();
+        let error = size.unwrap_or(-1.0) - stated.unwrap_or(-1.0);
+        assert!(
+            error.abs() < 1e-9 || axis == "z" && stack.info().shape.slices == 1,
+            "{path:?}: {size:?}"
+        );
+    }
+    if expected["channels"].is_array() && expected["axes"] != "YXS" {
+        assert_eq!(
+            expected["channels"],
+            Value::from(stack.info().channel_names.clone()),
+            "{path:?}"
+        );
+    }
+}
+
 #[test]
 #[ignore = "needs BACTOLENS_DATA"]
-fn real_tiffs_match_tifffile_before_and_after_conversion() {
-    let folder = Folder::new();
-    let converted = folder.path().join("converted.ome.tif");
-    for (path, expected) in references() {
+fn real_files_match_other_readers_before_and_after_conversion() {
+    references().into_par_iter().for_each(|(path, expected)| {
         check(&path, &expected);
-        convert(&open(&path).unwrap(), &converted).unwrap();
-        check(&converted, &expected);
-    }
+        let (folder, input) = (Folder::new(), open(&path).unwrap());
+        let name = path.file_name().unwrap().to_str().unwrap();
+        let outputs =
+            ["ome.tif", "5.zarr", "4.zarr"].map(|end| folder.path().join(format!("{name}.{end}")));
+        convert(&input, &outputs[0]).unwrap();
+        convert(&input, &outputs[1]).unwrap();
+        convert_to_zarr(&input, &outputs[2], ZarrVersion::V0_4).unwrap();
+        let said = |path: &Path| {
+            let stack = open(path).unwrap().stack(0).unwrap();
+            (stack.info().clone(), stack.acquisition())
+        };
+        for output in outputs {
+            check(&output, &expected);
+            assert_eq!(said(&output), said(&path));
+        }
+    });
+}
+
+/// Copies the files that are read with this one, and gives those whose loss must show.
+fn copy_set(path: &Path, to: &Folder) -> Vec<String> {
+    let root = path.parent().unwrap();
+    let stem = |path: &Path| path.file_stem().unwrap().to_owned();
+    let name = |path: &Path| path.strip_prefix(root).unwrap().to_str().unwrap().to_owned();
+    let is_set = ["multifile", "NDTiff"].iter().any(|word| name(path).contains(word));
+    let all = walkdir::WalkDir::new(root)
+        .sort_by_file_name()
+        .into_iter()
+        .map(|entry| entry.unwrap().into_path());
+    let files =
+        all.filter(|it| it.is_file() && (is_set || it.starts_with(path) || stem(it) == stem(path)));
+    let names: Vec<_> = files.map(|file| name(&file)).collect();
+    names.iter().for_each(|name| _ = to.put(name, fs::read(root.join(name)).unwrap()));
+    let is_read =
+        |it: &String| !["labels/", "SOURCE", "LICENSE"].iter().any(|word| it.contains(word));
+    // Of a store's many chunks, a few will do.
+    let names: Vec<_> = names.into_iter().filter(is_read).collect();
+    let is_tried = |&(at, it): &(usize, &String)| at < 8 || it.ends_with("json");
+    names.iter().enumerate().filter(is_tried).map(|it| it.1.clone()).collect()
 }
 
 #[test]
 #[ignore = "needs BACTOLENS_DATA"]
 fn real_files_cut_short_are_whole_or_an_error() {
-    let tiffs = references().into_iter().map(|(path, _)| path);
     let photos =
         ["phase.jpg", "phase.png"].map(|name| data("mother_machine/elf-lab-rtclient").join(name));
-    let folder = Folder::new();
-    for path in tiffs.filter(|path| !path.to_string_lossy().contains("multifile")).chain(photos) {
-        let (bytes, whole) = (fs::read(&path).unwrap(), read_all(&path).unwrap());
-        for part in 0..40 {
-            match read_all(&folder.put("cut", &bytes[..bytes.len() * part / 40])) {
-                Ok(planes) => assert!(planes == whole, "{path:?} at {part}/40"),
-                error => assert_fails(error, &["cut: the file is cut short"]),
+    let paths: Vec<_> = references().into_iter().map(|(path, _)| path).chain(photos).collect();
+    paths.into_par_iter().for_each(|original| {
+        let folder = Folder::new();
+        let (path, whole) =
+            (folder.path().join(original.file_name().unwrap()), read_all(&original).unwrap());
+        for name in copy_set(&original, &folder) {
+            let bytes = fs::read(folder.path().join(&name)).unwrap();
+            let near_the_end = (0..12).map(|power| bytes.len().saturating_sub(1 << power));
+            for length in (0..40).map(|part| bytes.len() * part / 40).chain(near_the_end) {
+                folder.put(&name, &bytes[..length]);
+                match read_all(&path) {
+                    Ok(planes) => assert!(planes == whole, "{name} at {length}"),
+                    error => assert_fails(error, &[&name]),
+                }
             }
+            folder.put(&name, bytes);
         }
-    }
+    });
 }
 
 #[test]

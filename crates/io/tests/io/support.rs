@@ -31,6 +31,14 @@ impl Folder {
         path
     }
 
+    /// The names of all that the folder holds, hidden or not.
+    pub fn names(&self) -> Vec<String> {
+        let entries = self.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+        let mut names: Vec<_> = entries.map(|name| name.into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
     /// The first position of a new file.
     pub fn stack(&self, bytes: impl AsRef<[u8]>) -> bactolens_core::Result<Box<dyn Stack>> {
         bactolens_io::open(self.put("file.tif", bytes))?.stack(0)
@@ -121,8 +129,14 @@ impl Page {
 
 /// A file of these pages, each with its pixels before its directory.
 pub fn tiff(pages: &[Page]) -> Vec<u8> {
+    tiff_after(&[], pages).0
+}
+
+/// Likewise, with more bytes after the header. Also gives the offset of each directory.
+pub fn tiff_after(header: &[u8], pages: &[Page]) -> (Vec<u8>, Vec<usize>) {
     let mut file = if pages[0].big_endian { *b"MM\0*\0\0\0\0" } else { *b"II*\0\0\0\0\0" }.to_vec();
-    let mut link = 4;
+    file.extend(header);
+    let (mut link, mut directories) = (4, Vec::new());
     for page in pages {
         let mut append = |bytes: &[u8]| {
             file.extend(bytes);
@@ -144,10 +158,11 @@ pub fn tiff(pages: &[Page]) -> Vec<u8> {
         }
         let start = append(&directory);
         file[link..link + 4].copy_from_slice(&page.encode(start, 4));
+        directories.push(start);
         link = file.len();
         file.extend([0; 4]);
     }
-    file
+    (file, directories)
 }
 
 /// Marked pages from `first` on, of which the first has this description.

@@ -1,5 +1,6 @@
-//! The compressions of TIFF strips and tiles.
+//! The compressions of strips and tiles.
 
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::Cursor;
 use std::sync::Arc;
@@ -7,12 +8,16 @@ use std::sync::Arc;
 use image::ImageDecoder;
 use image::codecs::jpeg::JpegDecoder;
 
-use super::directory::{Directory, tag};
 use crate::error::{Cause, fail};
 use crate::photo::check_jpeg_is_whole;
 
+thread_local! {
+    /// Kept, because setting one up costs as much as decoding a small strip.
+    static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+}
+
 #[derive(Clone, PartialEq)]
-pub(super) enum Compression {
+pub(crate) enum Compression {
     None,
     Lzw,
     Deflate,
@@ -25,21 +30,6 @@ pub(super) enum Compression {
 }
 
 impl Compression {
-    pub fn parse(tags: &Directory) -> Result<Self, Cause> {
-        Ok(match tags.integer(tag::COMPRESSION, 1)? {
-            1 => Self::None,
-            5 => Self::Lzw,
-            7 if tags.integer(tag::BITS, 1)? == 8 => Self::Jpeg { head: jpeg_head(tags)?.into() },
-            8 | 32946 => Self::Deflate,
-            32773 => Self::PackBits,
-            34926 | 50000 => Self::Zstd,
-            other => fail!(
-                Unsupported,
-                "TIFF compression {other}; LZW, Deflate, Zstandard, PackBits and 8-bit JPEG are read"
-            ),
-        })
-    }
-
     /// An upper bound on the bytes that one stored byte can stand for.
     pub fn best_ratio(&self) -> u64 {
         match self {
@@ -67,7 +57,9 @@ impl Compression {
                 decoder.decompress(input, output, flush).map_err(undecodable)?;
                 Ok(decoder.total_out() as usize)
             }
-            Self::Zstd => zstd::bulk::decompress_to_buffer(input, output).map_err(undecodable),
+            Self::Zstd => ZSTD
+                .with_borrow_mut(|decoder| decoder.decompress_to_buffer(input, output))
+                .map_err(undecodable),
             Self::PackBits => Ok(unpack_runs(input, output)),
             Self::Jpeg { head } => jpeg(head, input, output, row_bytes),
         }
@@ -118,15 +110,6 @@ fn unpack_runs(mut input: &[u8], output: &mut [u8]) -> usize {
             _ => return written,
         }
     }
-}
-
-fn jpeg_head(tags: &Directory) -> Result<Vec<u8>, Cause> {
-    /// Adobe's segment that says the components are not YCbCr, which TIFF says in a tag instead.
-    const PLAIN_COLOURS: &[u8] = b"\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00\x00";
-    let is_rgb = tags.integer(tag::PHOTOMETRIC, 1)? == 2 && tags.integer(tag::PLANAR, 1)? == 1;
-    let tables = tags.bytes(tag::JPEG_TABLES)?;
-    let segments = tables.get(2..tables.len().saturating_sub(2)).unwrap_or_default();
-    Ok([&[0xff, 0xd8][..], if is_rgb { PLAIN_COLOURS } else { &[] }, segments].concat())
 }
 
 fn jpeg(head: &[u8], input: &[u8], output: &mut [u8], row_bytes: usize) -> Result<usize, Cause> {
