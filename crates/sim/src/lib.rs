@@ -19,5 +19,6 @@
 mod camera;
 pub mod cells;
 pub mod chip;
+pub mod colonies;
 pub mod cube;
 mod random;
