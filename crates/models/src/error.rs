@@ -87,6 +87,14 @@ pub enum ModelError {
     Store(#[from] bactolens_store::StoreError),
 }
 
+/// Whether an error is that published weights could not be had, which another recipe may not need.
+pub fn lacks_weights(error: &bactolens_core::Error) -> bool {
+    matches!(
+        error.downcast_ref(),
+        Some(ModelError::Unpublished { .. } | ModelError::Download { .. })
+    )
+}
+
 fn such_as(network: Architecture) -> String {
     network.weights().map(|weights| format!(", such as {}", weights.source)).unwrap_or_default()
 }

@@ -25,6 +25,7 @@ mod intensity;
 pub mod layers;
 pub mod masks;
 mod network;
+pub mod photos;
 pub mod spectra;
 pub mod training;
 mod weights;
@@ -32,7 +33,7 @@ mod zoo;
 
 pub use burn;
 pub use device::{DeviceChoice, Precision};
-pub use error::{ModelError, WeightsProblem};
-pub use network::{Network, NetworkSpec, Tensors};
+pub use error::{ModelError, WeightsProblem, lacks_weights};
+pub use network::{Head, Network, NetworkSpec, Tensors};
 pub use weights::{Hub, Published, Source, Weights};
 pub use zoo::{Architecture, Normalisation, Task};

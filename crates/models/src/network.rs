@@ -9,7 +9,8 @@ use burn::tensor::{Device, FloatDType, Gradients, Tensor};
 use ndarray::ArrayD;
 use serde::{Deserialize, Serialize};
 
-use crate::graph::{Builder, Graph, Layer, Parameter, Value, run};
+use crate::graph::{Builder, Flow, Graph, Layer, Parameter, Value, run};
+use crate::layers::global_avg_pool;
 use crate::{Architecture, ModelError, Precision, WeightsProblem};
 
 /// Tensors under the names of PyTorch's state dictionary.
@@ -70,6 +71,24 @@ impl Section for NetworkSpec {
     const NAME: &'static str = "network";
 }
 
+/// The layers that turn a classifier's last map into class scores.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Head {
+    /// Those that the architecture was published with.
+    #[default]
+    Own,
+    /// The flattened map, and dense layers of 512 and 256 units that each drop half out, as in
+    /// Rattray et al. (2023).
+    Dense,
+    /// Each channel's mean, batch normalisation and a dropout of 0.3, as on their Xception.
+    Pooled,
+}
+
+impl Section for Head {
+    const NAME: &'static str = "head";
+}
+
 /// A network of the zoo: a base that gives features, and a head that gives class scores.
 ///
 /// It is a Burn module. On a device with autodiff it trains; [`Module::valid`] gives a snapshot for
@@ -82,6 +101,8 @@ pub struct Network {
     pub(crate) graph: Arc<Graph>,
     #[module(skip)]
     spec: NetworkSpec,
+    #[module(skip)]
+    head: Head,
     /// The shape of each value of the base, for a batch of one at the spec's size.
     #[module(skip)]
     pub(crate) usual_shapes: Arc<[Vec<usize>]>,
@@ -92,9 +113,19 @@ pub struct Network {
 impl Network {
     /// A network with random weights, which depend on `seed` and nothing else.
     pub fn new(spec: &NetworkSpec, seed: u64, device: &Device) -> Result<Self, ModelError> {
+        Self::with_head(spec, Head::Own, seed, device)
+    }
+
+    /// The same, with another `head` if the architecture is a classifier.
+    pub fn with_head(
+        spec: &NetworkSpec,
+        head: Head,
+        seed: u64,
+        device: &Device,
+    ) -> Result<Self, ModelError> {
         spec.check()?;
         let input = spec.batch_shape(1);
-        let builder = Builder::new(input.clone(), spec.classes, seed, device);
+        let builder = Builder::new(input.clone(), spec.classes, seed, device).with_head(head);
         let (graph, layers) = (spec.architecture.entry().define)(builder, Value::INPUT);
         let Some(shapes) = graph.shapes(Value::INPUT, graph.features, &input) else {
             let usual = spec.architecture.default_spec().size;
@@ -106,6 +137,7 @@ impl Network {
             usual_shapes: shapes.into(),
             graph: Arc::new(graph),
             spec: spec.clone(),
+            head,
             precision: Precision::default(),
         };
         match network.parameter_count() {
@@ -173,6 +205,32 @@ impl Network {
         x: Tensor<D>,
     ) -> Result<Tensor<F>, ModelError> {
         self.compute(Value::INPUT, self.graph.features, x)
+    }
+
+    /// The mean over space of each channel at some `depths` of a base for images, side by side:
+    /// (batch, feature). A depth is a share of the base's layers, and they must rise.
+    ///
+    /// The middle of a network describes texture, where its end describes objects.
+    pub(crate) fn layer_means(
+        &self,
+        x: Tensor<4>,
+        depths: &[f64],
+    ) -> Result<Tensor<2>, ModelError> {
+        let shapes = self.shapes(Value::INPUT, self.graph.features, &x.dims())?;
+        let dtype = self.precision.dtype(&x.device());
+        let (mut from, mut flow, mut means) = (Value::INPUT, Flow::from(x.cast(dtype)), Vec::new());
+        for &depth in depths {
+            let to = Value(self.graph.waist_near(depth).0.max(from.0));
+            flow = run(&self.graph, &self.layers, &shapes[..=to.0], from, flow);
+            let mean = match shapes[to.0].len() {
+                2 => flow.clone().ranked(),
+                3 => flow.clone().ranked::<3>().mean_dim(1).squeeze_dim(1),
+                _ => global_avg_pool(flow.clone().ranked::<4>()),
+            };
+            means.push(mean.cast(FloatDType::F32));
+            from = to;
+        }
+        Ok(Tensor::cat(means, 1))
     }
 
     /// The logits of [`features`](Self::features), which keep their size.
@@ -266,7 +324,7 @@ impl Network {
 
     /// The network of a model file, on any device.
     pub fn load_on(file: &ModelFile, device: &Device) -> Result<Self, ModelError> {
-        let network = Self::new(&file.get()?, 0, device);
+        let network = Self::with_head(&file.get()?, file.get().unwrap_or_default(), 0, device);
         let network = network.map_err(|error| file.invalid::<NetworkSpec>(error))?;
         Ok(network.load_tensors(file, NetworkSpec::NAME)?)
     }
@@ -326,6 +384,9 @@ impl Network {
 impl Stored for Network {
     fn save(&self, file: &mut ModelFile) -> bactolens_core::Result<()> {
         file.put(&self.spec)?;
+        if self.head != Head::Own {
+            file.put(&self.head)?;
+        }
         Ok(self.save_tensors(file, NetworkSpec::NAME)?)
     }
 

@@ -6,6 +6,7 @@ use burn::module::Param;
 use burn::tensor::{Device, Tensor};
 
 use super::{Conv, Dense, Graph, Layer, Op, Step, Value, Window};
+use crate::Head;
 use crate::layers::{self, Activation, BatchNorm, ConvConfig, Dropout, Init, LayerNorm};
 
 /// Collects a network's steps and makes their layers.
@@ -16,6 +17,7 @@ pub(crate) struct Builder {
     shapes: Vec<Vec<usize>>,
     prefix: String,
     classes: usize,
+    head: Head,
     init: Init,
 }
 
@@ -26,7 +28,13 @@ impl Builder {
     /// Starts a network for batches of shape `input`.
     pub fn new(input: Vec<usize>, classes: usize, seed: u64, device: &Device) -> Self {
         let (steps, layers, prefix) = Default::default();
-        Self { steps, layers, shapes: vec![input], prefix, classes, init: Init::new(seed, device) }
+        let (head, init) = (Head::Own, Init::new(seed, device));
+        Self { steps, layers, shapes: vec![input], prefix, classes, head, init }
+    }
+
+    /// Has [`classify`](Self::classify) put this head in place of the architecture's own.
+    pub fn with_head(self, head: Head) -> Self {
+        Self { head, ..self }
     }
 
     /// The number of channels of a map.
@@ -130,9 +138,42 @@ impl Builder {
 
     /// Ends the network with a head that gives each sample's class scores from its `features`.
     pub fn classify(mut self, name: &str, features: Value, dropout: f64) -> Built {
-        let x = self.dropout(features, dropout);
+        let (name, features, x) = match self.head {
+            Head::Own => (name, features, self.dropout(features, dropout)),
+            Head::Dense => {
+                let features = self.cut_back(features, Op::Flatten);
+                let hidden =
+                    [512, 256].into_iter().zip(1..).fold(features, |x, (width, number)| {
+                        let x =
+                            self.dense(&format!("top.dense{number}"), x, Dense::new(width).relu());
+                        self.dropout(x, 0.5)
+                    });
+                ("top.scores", features, hidden)
+            }
+            Head::Pooled => {
+                let features = self.cut_back(features, Op::GlobalAvgPool);
+                let x = self.batch_norm("top.norm", features);
+                ("top.scores", features, self.dropout(x, 0.3))
+            }
+        };
         let scores = self.dense(name, x, Dense::new(self.classes));
         (Graph { steps: self.steps, features, scores }, self.layers)
+    }
+
+    /// Takes away the layers between the last map and `features`, and applies `op` to that map. A
+    /// network whose features come from tokens keeps them.
+    fn cut_back(&mut self, features: Value, op: Op) -> Value {
+        let is_top = |step: &&Step| {
+            matches!(step.op, Op::Dense { .. } | Op::Dropout | Op::Flatten | Op::GlobalAvgPool)
+        };
+        let map = features.0 - self.steps[..features.0].iter().rev().take_while(is_top).count();
+        if map == features.0 {
+            return features;
+        }
+        self.steps.truncate(map);
+        self.layers.truncate(map);
+        self.shapes.truncate(map + 1);
+        self.apply(op, &[Value(map)])
     }
 
     /// The same, with the mean of each channel of `map` as the features.

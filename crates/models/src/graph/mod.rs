@@ -12,7 +12,7 @@ mod run;
 pub(crate) use builder::{Builder, Built};
 pub(crate) use layer::{Layer, Parameter, to_array};
 pub(crate) use op::{Conv, Dense, Op, Window};
-pub(crate) use run::run;
+pub(crate) use run::{Flow, run};
 
 /// A tensor in a graph: 0 is the input, and `n` is the result of step `n - 1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +45,20 @@ impl Graph {
     /// The scores, which a segmenter has brought to the size of its input.
     pub fn output(&self) -> Value {
         Value(self.steps.len())
+    }
+
+    /// The value nearest to this share of the base's steps that is all that later steps need.
+    pub fn waist_near(&self, depth: f64) -> Value {
+        let mut earliest_needed = self.features.0;
+        let mut waists = vec![self.features.0];
+        for (value, step) in self.steps[..self.features.0].iter().enumerate().rev() {
+            earliest_needed = step.inputs.iter().map(|it| it.0).fold(earliest_needed, usize::min);
+            if earliest_needed == value && !step.inputs.is_empty() {
+                waists.push(value);
+            }
+        }
+        let wanted = (depth * self.features.0 as f64).round() as usize;
+        Value(waists.into_iter().min_by_key(|value| value.abs_diff(wanted)).unwrap_or_default())
     }
 
     /// The shape of each value up to `to` when `from` has `shape`, or `None` if a step cannot take

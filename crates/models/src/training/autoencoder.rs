@@ -4,7 +4,7 @@ use bactolens_core::Progress;
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
-use super::{Base, Examples, SettingError, Trained, Trainer, Training, TrainingError};
+use super::{Base, Examples, Part, SettingError, Trained, Trainer, Training, TrainingError};
 use crate::graph::{Op, Value};
 use crate::layers::{Activation, Dense, Init};
 use crate::{ModelError, Network};
@@ -49,7 +49,7 @@ impl Trainer {
         let trainer = Self { training, ..self.clone() };
         let (mut network, mut history) = (network, Vec::new());
         for encoder in encoders {
-            let layer = trainer.run(network, Some(encoder), examples, None, progress)?;
+            let layer = trainer.run(network, Part::Encoder(encoder), examples, None, progress)?;
             network = layer.network;
             history.extend(layer.history);
         }

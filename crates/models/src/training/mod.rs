@@ -81,6 +81,17 @@ pub struct Trained {
     pub history: Vec<Epoch>,
 }
 
+/// What a run trains.
+#[derive(Clone, Copy)]
+enum Part {
+    /// The network, on its inputs.
+    Whole,
+    /// The head, on features.
+    Head,
+    /// One layer, to rebuild its own input.
+    Encoder(Encoder),
+}
+
 impl Trainer {
     /// No checkpoints, and a loader for each core up to 16.
     pub fn new(training: Training) -> Self {
@@ -96,18 +107,30 @@ impl Trainer {
         validation: Option<&dyn Examples>,
         progress: &dyn Progress,
     ) -> Result<Trained, TrainingError> {
-        self.run(network, None, examples, validation, progress)
+        self.run(network, Part::Whole, examples, validation, progress)
     }
 
-    /// Trains the whole network on the targets, or else one `encoder` on its own input.
-    fn run(
+    /// Trains the head alone, on examples whose inputs are the base's [features](Network::features).
+    pub fn fit_head(
         &self,
         network: Network,
-        encoder: Option<Encoder>,
         examples: &dyn Examples,
         validation: Option<&dyn Examples>,
         progress: &dyn Progress,
     ) -> Result<Trained, TrainingError> {
+        let training = Training { base: Base::Frozen, ..self.training.clone() };
+        Self { training, ..self.clone() }.run(network, Part::Head, examples, validation, progress)
+    }
+
+    fn run(
+        &self,
+        network: Network,
+        part: Part,
+        examples: &dyn Examples,
+        validation: Option<&dyn Examples>,
+        progress: &dyn Progress,
+    ) -> Result<Trained, TrainingError> {
+        let encoder = if let Part::Encoder(encoder) = part { Some(encoder) } else { None };
         let training = &self.training;
         training.check()?;
         if examples.count() == 0 {
@@ -147,7 +170,7 @@ impl Trainer {
             checkpoint,
             progress,
         };
-        let result = run.finish(Data { train, validation, head_only: false });
+        let result = run.finish(Data { train, validation, head_only: matches!(part, Part::Head) });
         let result = result.and_then(|()| run.tensors());
         // Resuming a run that diverged would only repeat that.
         if let (Ok(_) | Err(TrainingError::Diverged { .. }), Some(done)) = (&result, run.checkpoint)

@@ -47,7 +47,8 @@ impl Run<'_> {
         let frozen = self.state.step..self.training.frozen_steps(self.per_epoch);
         if !frozen.is_empty() {
             self.model = self.model.clone().freeze_base();
-            let train = if data.train.examples.vary() { None } else { self.describe(data.train)? };
+            let as_given = data.head_only || data.train.examples.vary();
+            let train = if as_given { None } else { self.describe(data.train)? };
             if let Some(train) = train {
                 let held_out = data.validation.map(|loader| self.describe(loader)).transpose()?;
                 let held_out = held_out.flatten();
