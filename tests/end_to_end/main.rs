@@ -3,3 +3,4 @@
 mod hyperspectral;
 mod masks;
 mod mother_machine;
+mod photos;

@@ -45,6 +45,11 @@ impl Context<'_> {
         Ok(bactolens_io::open_all(paths)?.with_calibration(self.calibration))
     }
 
+    /// The same for unrelated images, each of which is a position.
+    pub(crate) fn open_each(&self, paths: &[impl AsRef<Path>]) -> Result<Input> {
+        Ok(bactolens_io::open_each(paths)?.with_calibration(self.calibration))
+    }
+
     /// Fails if writing to `path` would replace something unasked.
     pub(crate) fn check_free(&self, path: &Path) -> Result<(), Error> {
         let is_empty_folder = path.read_dir().is_ok_and(|mut entries| entries.next().is_none());

@@ -25,6 +25,7 @@ pub mod hyperspectral;
 mod learning;
 pub mod masks;
 pub mod mother_machine;
+pub mod photos;
 mod recipe;
 mod run;
 mod study;

@@ -5,6 +5,7 @@ use std::path::Path;
 use bactolens_core::Result;
 use bactolens_models::clips::ClipRecipe;
 use bactolens_models::masks::{MaskRecipe, MaskSegmenter};
+use bactolens_models::photos::PhotoRecipe;
 use bactolens_models::spectra::SpectrumRecipe;
 use bactolens_store::{ModelFile, SampleKind, Stored};
 use serde::Serialize;
@@ -13,6 +14,7 @@ use toml::{Table, Value};
 use crate::error::At;
 use crate::hyperspectral::holds_spectra;
 use crate::learning::Jobs;
+use crate::photos::holds_photos;
 use crate::{Data, Error};
 
 /// All that decides a model: preprocessing, augmentation, model and training.
@@ -30,12 +32,15 @@ pub enum Recipe {
     Masks(MaskRecipe),
     /// For the signatures of colonies, and tables of spectra or other features.
     Spectra(SpectrumRecipe),
+    /// For photos of colonies, one to a photo or on whole plates.
+    Photos(PhotoRecipe),
 }
 
 impl Recipe {
     /// The names of the built-in recipes. The first of each kind is its default.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        ClipRecipe::names().chain(MaskRecipe::names()).chain(SpectrumRecipe::names())
+        let names = ClipRecipe::names().chain(MaskRecipe::names()).chain(SpectrumRecipe::names());
+        names.chain(PhotoRecipe::names())
     }
 
     /// The built-in recipe of this name.
@@ -43,6 +48,7 @@ impl Recipe {
         let traps = ClipRecipe::builtin(name).map(Self::Traps);
         let known = traps.or_else(|| MaskRecipe::builtin(name).map(Self::Masks));
         let known = known.or_else(|| SpectrumRecipe::builtin(name).map(Self::Spectra));
+        let known = known.or_else(|| PhotoRecipe::builtin(name).map(Self::Photos));
         known.ok_or_else(|| Error::UnknownRecipe(name.to_owned()))
     }
 
@@ -54,6 +60,9 @@ impl Recipe {
         if holds_spectra(data)? {
             return Ok(Self::Spectra(SpectrumRecipe::default()));
         }
+        if holds_photos(&data.path)? {
+            return Ok(Self::Photos(PhotoRecipe::default()));
+        }
         Ok(Self::Traps(ClipRecipe::default()))
     }
 
@@ -63,6 +72,7 @@ impl Recipe {
             SampleKind::TrapMovie => Ok(Self::Traps(model.get()?)),
             SampleKind::Image => Ok(Self::Masks(MaskSegmenter::load(model)?.recipe().clone())),
             SampleKind::Spectrum => Ok(Self::Spectra(model.get()?)),
+            SampleKind::Photo => Ok(Self::Photos(model.get()?)),
             other => Err(format!("the model takes {other:?}, which no recipe does").into()),
         }
     }
@@ -72,6 +82,7 @@ impl Recipe {
             Self::Traps(recipe) => recipe,
             Self::Masks(recipe) => recipe,
             Self::Spectra(recipe) => recipe,
+            Self::Photos(recipe) => recipe,
         }
     }
 

@@ -51,7 +51,7 @@ pub use envi::{
 pub use error::{Cause, Error, Result};
 pub use folder::{Arrival, Watch, Watched};
 pub use input::{Input, open, open_all, open_each};
-pub use listing::{Entry, read_listing};
+pub use listing::{Entry, listing_table, lists_files, read_listing};
 pub use mask_listing::{MaskEntry, MaskListing, read_mask_listing};
 pub use table::{Columns, Labelling, Row, SpectraTable, Table, TableWriter, write_table};
 pub use write::{

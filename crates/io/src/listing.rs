@@ -30,7 +30,10 @@ pub struct Entry {
 ///
 /// `path` is a folder laid out as `class/file` or `class/experiment/file`, or a [`Table`] with the
 /// columns `path` and `label`, and optionally `group`, `experiment`, `position`, `trap` and
-/// `quality`. A table's paths are relative to its folder, else to the working directory. Labels,
+/// `quality`. Failing those two, it takes `image`, `file` or `filename`, and `class`, `species` or
+/// `strain`.
+///
+/// A table's paths are relative to its folder, else to the working directory. Labels,
 /// groups or experiments that differ only in letter case or spacing take the first spelling.
 pub fn read_listing(path: impl AsRef<Path>) -> Result<Vec<Entry>> {
     let path = path.as_ref();
@@ -83,16 +86,36 @@ fn from_folders(root: &Path) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
+/// The headings of a listing's paths and of its labels: the first of each that it has.
+fn headings(path: &Path) -> [&'static str; 2] {
+    [["path", "image", "file", "filename"], ["label", "class", "species", "strain"]].map(|names| {
+        names.into_iter().find(|name| Table::read(path, &[name]).is_ok()).unwrap_or(names[0])
+    })
+}
+
+/// A listing's table, with a row for each entry of [`read_listing`]. It must have the `further` columns.
+pub fn listing_table(path: impl AsRef<Path>, further: &[&str]) -> Result<Table> {
+    Table::read(&path, &[&headings(path.as_ref())[..], further].concat())
+}
+
+/// Whether a table has the columns of a listing, and names a file that exists.
+pub fn lists_files(path: impl AsRef<Path>) -> bool {
+    let (path, headings) = (path.as_ref(), headings(path.as_ref()));
+    let exists = |row: Row| file_in(&row, headings[0], path).is_ok_and(|file| file.is_file());
+    Table::read(path, &headings).is_ok_and(|table| table.rows().any(exists))
+}
+
 fn from_table(path: &Path) -> Result<Vec<Entry>> {
-    let table = Table::read(path, &["path", "label"])?;
+    let [paths, labels] = headings(path);
+    let table = Table::read(path, &[paths, labels])?;
     if table.rows().len() == 0 {
         return Err(Cause::Missing("the table has no row below its header".into()).at(path));
     }
     let entry = |row: Row| {
         let cell = |column| row.text(column).map(str::to_owned);
         Ok(Entry {
-            label: needed(&row, "label")?.to_owned(),
-            path: file_in(&row, "path", path)?,
+            label: needed(&row, labels)?.to_owned(),
+            path: file_in(&row, paths, path)?,
             group: cell("group"),
             experiment: cell("experiment"),
             position: row.index("position")?,

@@ -66,7 +66,7 @@ fn headlines(scores: &Scores) -> Block {
 fn class_table(scores: &Scores) -> Table {
     let row = |class: &ClassScores| {
         let scores = [class.accuracy, class.precision, class.recall, class.specificity, class.auc]
-            .map(|estimate| estimate.map_or("–".to_owned(), |estimate| estimate.to_string()));
+            .map(|estimate| estimate.map_or("–".to_owned(), |estimate| format!("{estimate:.2}")));
         let name =
             format!("{}{}", class.name, if class.known { "" } else { " (not in the model)" });
         [name, class.samples.to_string(), class.unknown.to_string()].into_iter().chain(scores)

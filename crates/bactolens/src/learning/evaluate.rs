@@ -8,7 +8,7 @@ use bactolens_store::ModelFile;
 use serde::Serialize;
 
 use super::seen::split_of_test;
-use super::{Kind, Labelled, Place, Predictions, mislabels};
+use super::{Kind, Labelled, Place, Predictions, mislabels, mistakes};
 use crate::Data;
 use crate::masks::OVERLAPS;
 use crate::run::{Run, counted};
@@ -32,7 +32,11 @@ pub(super) fn evaluate<K: Kind>(file: &ModelFile, data: &Data, run: &mut Run) ->
 
     let split = split_of_test(file, test, |sample| K::fingerprint(sample).collect(), K::NOUN, run)?;
     let scores = Scores::new(model.classes(), &answers, test, &split, labelled.grouping)?;
-    write::<K>(&labelled, model.classes(), &answers, &scores, run)
+    write::<K>(&labelled, model.classes(), &answers, &scores, run)?;
+    if let Some(picture) = K::learnt(&model.classifier) {
+        run.section("What the model has learnt", [picture]);
+    }
+    Ok(())
 }
 
 pub(super) fn cross_validate<K: Kind>(
@@ -80,6 +84,7 @@ fn write<K: Kind>(
     table.finish()?;
 
     run.section("Scores", [Block::from(scores)]);
+    mistakes::show::<K>(labelled, classes, answers, run)?;
     let kind = if *simulated { format!("simulated {}", K::NOUN) } else { K::NOUN.to_owned() };
     run.say(format!("Scored on {}; {}.", counted(scores.samples, &kind), scores.split));
     run.say(format!("  {:24}{}", "accuracy", with_interval(Some(scores.accuracy))));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use bactolens_core::{Classifier, Dataset, Progress, Result};
 use bactolens_learn::{Calibrated, Calibrates, Grouping, Split};
 use bactolens_models::burn::tensor::Device;
-use bactolens_report::Block;
+use bactolens_report::{Block, Width};
 use bactolens_store::{ModelFile, SampleKind, Stored};
 use serde::de::DeserializeOwned;
 
@@ -39,6 +39,8 @@ pub(crate) trait Kind: Clone + Sync + DeserializeOwned + 'static {
     const PLACE: &'static [&'static str];
     /// The columns that follow those for a sample that was found in a raw input.
     const FOUND: &'static [&'static str];
+    /// What suits a gallery of its [pictures](Self::picture).
+    const PICTURE_WIDTH: Width = Width::Third;
 
     fn into_recipe(self) -> Recipe;
 
@@ -73,6 +75,11 @@ pub(crate) trait Kind: Clone + Sync + DeserializeOwned + 'static {
 
     /// A picture of one sample, by which a user can judge its label.
     fn picture(_sample: &Self::Sample, _title: &str) -> Option<Block> {
+        None
+    }
+
+    /// A picture of what a classifier has learnt.
+    fn learnt(_classifier: &Self::Classifier) -> Option<Block> {
         None
     }
 

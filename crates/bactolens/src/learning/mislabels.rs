@@ -3,7 +3,7 @@
 use bactolens_core::{Result, Samples};
 use bactolens_io::{DISCARD, write_table};
 use bactolens_learn::{Answer, probable_mislabels};
-use bactolens_report::{Block, Table, Width};
+use bactolens_report::{Block, Table};
 
 use super::{Kind, Labelled};
 use crate::run::{Run, counted};
@@ -59,7 +59,7 @@ pub(super) fn write<K: Kind>(
             .zip(1..)
             .map(|(row, number): (_, usize)| [&[number.to_string()], &row[..shown]].concat());
         let table = Table::new([&["row"], &header[..shown]].concat(), rows).also_in(MISLABELS);
-        blocks.extend([table.into(), Block::grid(Width::Third, pictures)]);
+        blocks.extend([table.into(), Block::grid(K::PICTURE_WIDTH, pictures)]);
     }
     run.section("Probable mislabels", blocks);
     Ok(())

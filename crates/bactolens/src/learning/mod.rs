@@ -2,8 +2,10 @@
 
 mod data;
 mod evaluate;
+mod gathered;
 mod kind;
 mod mislabels;
+mod mistakes;
 mod predict;
 mod predictions;
 mod seen;
@@ -17,6 +19,7 @@ use serde::Serialize;
 
 pub use self::data::{Data, Reading, SplitBy};
 pub(crate) use self::evaluate::{EVALUATION, SCORES};
+pub(crate) use self::gathered::{Claim, Gathered, read_claims, settle_claims};
 pub(crate) use self::kind::{Jobs, Kind, Labelled};
 pub(crate) use self::predict::origin_warning;
 pub(crate) use self::predictions::{PREDICTIONS, Place, Predictions};

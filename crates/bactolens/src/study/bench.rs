@@ -23,6 +23,9 @@ use crate::{Context, Data};
 #[serde(rename_all = "snake_case")]
 pub(super) enum Metric {
     Accuracy,
+    Loss,
+    ValidationAccuracy,
+    ValidationLoss,
     MicroAuc,
     MacroPrecision,
     MacroRecall,
@@ -36,8 +39,11 @@ pub(super) enum Metric {
 
 impl Metric {
     /// Each single number's column, and its title in a plot.
-    pub const COLUMNS: [(Self, &str, &str); 8] = [
+    pub const COLUMNS: [(Self, &str, &str); 11] = [
         (Self::Accuracy, "accuracy", "Accuracy"),
+        (Self::Loss, "loss", "Loss"),
+        (Self::ValidationAccuracy, "validation_accuracy", "Validation accuracy"),
+        (Self::ValidationLoss, "validation_loss", "Validation loss"),
         (Self::MicroAuc, "micro_auc", "Micro AUC"),
         (Self::MacroPrecision, "macro_precision", "Macro precision"),
         (Self::MacroRecall, "macro_recall", "Macro recall"),
@@ -102,7 +108,12 @@ impl<K: Kind> Typed<K> {
     fn train(&self, trial: &Trial, folder: &Path, context: &Context) -> Result<Trained<K>> {
         let all = &self.labelled.dataset;
         let split = hold_out(all, trial.test_share, trial.seed)?;
-        let train = all.subset(&share_of_each_class(all, split.train, trial));
+        let mut train = all.subset(&share_of_each_class(all, split.train, trial));
+        let mut validation = None;
+        if let Some(share) = trial.validation_share {
+            let parts = hold_out(&train.clone().ungrouped(), share, trial.seed)?;
+            (validation, train) = (Some(train.subset(&parts.test)), train.subset(&parts.train));
+        }
         let recipe: K = trial.recipe.keys().try_into()?;
         let learner = recipe.learner(context.device.open()?, Some(folder.join("checkpoints")))?;
         let start = Instant::now();
@@ -112,10 +123,18 @@ impl<K: Kind> Typed<K> {
         let mut file = ModelFile::new(K::SAMPLE);
         model.save(&mut file)?;
         let values = [(Metric::FitS, seconds), (Metric::ModelBytes, file.to_bytes()?.len() as f64)];
+        let mut values = BTreeMap::from(values);
+        if let Some(held_out) = validation {
+            let answers = model.answer(&held_out)?;
+            let scores =
+                Scores::new(model.classes(), &answers, &held_out, "", self.labelled.grouping)?;
+            values.insert(Metric::ValidationAccuracy, scores.accuracy.value);
+            values.insert(Metric::ValidationLoss, scores.loss);
+        }
         let measures = Measures {
             train_samples: train.count(),
             test_samples: split.test.len(),
-            values: values.into(),
+            values,
             class_auc: BTreeMap::new(),
             notes: split.notes,
         };
@@ -143,13 +162,17 @@ impl<K: Kind> Bench for Typed<K> {
         };
         let Trained { model, test, measures, .. } = &trained;
         let start = Instant::now();
-        let answers = model.answer(&Shown::<K> { test, minutes: trial.minutes })?;
+        let answers = match trial.minutes {
+            Some(minutes) => model.answer(&Shown::<K> { test, minutes })?,
+            None => model.answer(test)?,
+        };
         let seconds = start.elapsed().as_secs_f64();
         let scores = Scores::new(model.classes(), &answers, test, "", self.labelled.grouping)?;
 
         let mut measures = measures.clone();
         measures.values.extend([
             (Metric::Accuracy, scores.accuracy.value),
+            (Metric::Loss, scores.loss),
             (Metric::MacroPrecision, scores.macro_precision.value),
             (Metric::MacroRecall, scores.macro_recall.value),
             (Metric::UnknownShare, scores.unknown_share.value),
@@ -184,7 +207,7 @@ fn share_of_each_class<S: Clone>(
 /// The test samples, cut off after some minutes.
 struct Shown<'a, K: Kind> {
     test: &'a Dataset<K::Sample>,
-    minutes: Option<f64>,
+    minutes: f64,
 }
 
 impl<K: Kind> Samples<K::Sample> for Shown<'_, K> {
@@ -193,10 +216,6 @@ impl<K: Kind> Samples<K::Sample> for Shown<'_, K> {
     }
 
     fn load(&self, index: usize) -> Result<Cow<'_, K::Sample>> {
-        let sample = self.test.load(index)?;
-        match self.minutes {
-            Some(minutes) => Ok(Cow::Owned(K::first_minutes(&sample, minutes)?)),
-            None => Ok(sample),
-        }
+        Ok(Cow::Owned(K::first_minutes(&*self.test.load(index)?, self.minutes)?))
     }
 }

@@ -11,13 +11,13 @@ use super::{Finished, Study};
 use crate::run::{Run, counted};
 
 /// The cells that differ only along the first axis.
-struct Line<'a> {
+pub(super) struct Line<'a> {
     /// Their levels on the other axes.
-    name: String,
-    cells: Vec<&'a [Finished<'a>]>,
+    pub name: String,
+    pub cells: Vec<&'a [Finished<'a>]>,
 }
 
-fn lines<'a>(runs: &'a [Finished]) -> Vec<Line<'a>> {
+pub(super) fn lines<'a>(runs: &'a [Finished]) -> Vec<Line<'a>> {
     let mut lines = BTreeMap::new();
     for runs in by_cell(runs) {
         let cell = runs[0].cell;

@@ -89,6 +89,13 @@ impl Study {
             return Err(format!("the study has {runs} runs; expected 1 to {MOST_RUNS}").into());
         }
         let cells = cells(&shared, &axes)?;
+        let is_of_validation =
+            |it: &Metric| matches!(it, Metric::ValidationAccuracy | Metric::ValidationLoss);
+        if design.metrics.iter().any(is_of_validation)
+            && cells.iter().any(|it| it.trial.validation_share.is_none())
+        {
+            return Err("the metrics of validation need a `validation_share`".into());
+        }
         Ok(Self { path: path.to_owned(), keys, design, axes, cells })
     }
 

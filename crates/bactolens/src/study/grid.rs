@@ -10,7 +10,8 @@ use crate::Recipe;
 
 pub(super) const MOST_RUNS: u64 = 10_000;
 /// The keys that an axis may change.
-pub(super) const TRIAL_KEYS: [&str; 4] = ["recipe", "test_share", "train_share", "minutes"];
+pub(super) const TRIAL_KEYS: [&str; 5] =
+    ["recipe", "test_share", "train_share", "validation_share", "minutes"];
 
 /// What one run does.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -22,6 +23,8 @@ pub(crate) struct Trial {
     pub test_share: f64,
     /// The share of each class, among the other samples, that is trained on.
     pub train_share: f64,
+    /// The share of those that is set aside instead, as single samples.
+    pub validation_share: Option<f64>,
     /// How much of each test movie is shown.
     pub minutes: Option<f64>,
 }
@@ -34,13 +37,16 @@ impl Trial {
             recipe: Table,
             test_share: Option<f64>,
             train_share: Option<f64>,
+            validation_share: Option<f64>,
             minutes: Option<f64>,
         }
-        let Keys { recipe, test_share, train_share, minutes } = keys.try_into()?;
+        let Keys { recipe, test_share, train_share, validation_share, minutes } =
+            keys.try_into()?;
         let (test_share, train_share) = (test_share.unwrap_or(0.3), train_share.unwrap_or(1.0));
         let limits = [
             ("test_share", test_share, 0.01..=0.5),
             ("train_share", train_share, 0.001..=1.0),
+            ("validation_share", validation_share.unwrap_or(0.1), 0.01..=0.5),
             ("minutes", minutes.unwrap_or(0.0), 0.0..=1e6),
         ];
         if let Some((key, value, range)) = limits.iter().find(|it| !it.2.contains(&it.1)) {
@@ -48,7 +54,14 @@ impl Trial {
                 format!("{key} is {value}; expected {} to {}", range.start(), range.end()).into()
             );
         }
-        Ok(Self { recipe: Recipe::from_keys(recipe)?, seed: 0, test_share, train_share, minutes })
+        Ok(Self {
+            recipe: Recipe::from_keys(recipe)?,
+            seed: 0,
+            test_share,
+            train_share,
+            validation_share,
+            minutes,
+        })
     }
 
     pub(super) fn with_seed(&self, seed: u64) -> Self {
@@ -57,7 +70,9 @@ impl Trial {
 
     /// Whether the two differ only in how they test.
     pub(super) fn trains_as(&self, other: &Self) -> bool {
-        let split = |trial: &Self| (trial.seed, trial.test_share, trial.train_share);
+        let split = |trial: &Self| {
+            (trial.seed, trial.test_share, trial.train_share, trial.validation_share)
+        };
         split(self) == split(other) && self.recipe == other.recipe
     }
 }

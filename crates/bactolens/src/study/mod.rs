@@ -4,6 +4,7 @@ mod bench;
 mod figures;
 mod file;
 mod grid;
+mod significance;
 mod source;
 mod tables;
 
@@ -11,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use bactolens_core::Result;
 use bactolens_io::write_whole;
-use bactolens_models::ModelError;
+use bactolens_models::lacks_weights;
 use serde::Serialize;
 
 use self::bench::Measures;
@@ -57,7 +58,7 @@ impl Inputs for Runs<'_> {
 
 impl Study {
     /// Trains and scores every cell of the grid with every seed, and writes `runs.csv`,
-    /// `summary.csv` and a report.
+    /// `summary.csv`, `anova.csv`, `tukey.csv` and a report.
     ///
     /// Runs that `out` holds for the same data and settings are not repeated. A run that fails is
     /// listed, and the others go on.
@@ -71,7 +72,7 @@ impl Study {
             title: &self.design.title,
             inputs: [&*self.path].into_iter().chain(self.data_path()).collect(),
             settings: Settings { study: &self.keys },
-            outputs: &[tables::RUNS, tables::SUMMARY],
+            outputs: &[tables::RUNS, tables::SUMMARY, significance::ANOVA, significance::TUKEY],
         };
         let mut run = Run::start(plan, out, context)?;
         let scratch = tempfile::tempdir_in(run.path(""))?;
@@ -102,6 +103,7 @@ impl Study {
             run.say(format!("{}{simulated}, {split}.", counted(finished.len(), "run")));
             let table = tables::write(self, &finished, &mut run)?;
             figures::draw(self, &finished, &split, table, &mut run);
+            significance::write(self, &finished, &mut run)?;
         }
         drop((bench, scratch));
         run.finish()
@@ -137,11 +139,4 @@ impl Study {
         write_whole(file, serde_json::to_vec_pretty(&measures)?)?;
         Ok(measures)
     }
-}
-
-fn lacks_weights(error: &bactolens_core::Error) -> bool {
-    matches!(
-        error.downcast_ref(),
-        Some(ModelError::Unpublished { .. } | ModelError::Download { .. })
-    )
 }

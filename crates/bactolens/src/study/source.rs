@@ -10,7 +10,7 @@ use super::Study;
 use crate::hyperspectral::CubeOptions;
 use crate::mother_machine::{LabelSettings, label_traps};
 use crate::run::Run;
-use crate::{Context, Data, Error, Reading, SplitBy, hyperspectral, mother_machine};
+use crate::{Context, Data, Error, Reading, SplitBy, hyperspectral, mother_machine, photos};
 
 /// The table `data` of a study's file.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -44,6 +44,7 @@ impl DataKeys {
 pub(super) enum Simulate {
     Chip(mother_machine::Simulation),
     Cube(hyperspectral::Simulation),
+    Colonies(photos::Simulation),
 }
 
 impl Study {
@@ -63,6 +64,9 @@ impl Study {
                 (scratch.join("labels.csv"), labelled)
             }
             (Some(Simulate::Cube(simulation)), None) => {
+                (raw.join("truth.csv"), simulation.write(&raw, context)?)
+            }
+            (Some(Simulate::Colonies(simulation)), None) => {
                 (raw.join("truth.csv"), simulation.write(&raw, context)?)
             }
             _ => {

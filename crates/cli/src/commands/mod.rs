@@ -7,6 +7,7 @@ mod hyperspectral;
 mod learning;
 mod lists;
 mod mother_machine;
+mod photos;
 mod simulate;
 mod stained;
 mod study;

@@ -12,6 +12,7 @@ use bactolens::{Context, Outcome};
 pub enum Simulate {
     Chip(Chip),
     Cube(super::hyperspectral::Cube),
+    Colonies(super::photos::Colonies),
 }
 
 impl Simulate {
@@ -19,6 +20,7 @@ impl Simulate {
         match self {
             Self::Chip(command) => command.run(context),
             Self::Cube(command) => command.run(context),
+            Self::Colonies(command) => command.run(context),
         }
     }
 }

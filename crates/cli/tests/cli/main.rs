@@ -9,6 +9,7 @@ mod learning;
 mod live;
 mod masks;
 mod outputs;
+mod photos;
 mod stained;
 mod stored;
 mod study;
