@@ -27,7 +27,7 @@ fn learner(recipe: &str) -> Result<PhotoLearner> {
 }
 
 fn batch(seed: u64) -> Result<Batch> {
-    Batch::new(&Settings { size: 96, ..Settings::default() }, seed)
+    Batch::new(&Settings { size: 96, variation: 0.1, ..Settings::default() }, seed)
 }
 
 /// Photos that count how often they are loaded.
@@ -63,7 +63,7 @@ fn share(answers: &[Answer], data: &Dataset<Photo>, counts: fn(&Answer, usize) -
 }
 
 /// A frozen network that needs no download, on small squares.
-const FROZEN: &str = "weights = 'none'\nnetwork = 'resnet18'\nview.size = 32";
+const FROZEN: &str = "weights = 'none'\nnetwork = 'huang-cnn'\nview.size = 16";
 
 #[test]
 fn every_method_learns_and_answers_alike_from_its_file() -> Result<()> {
@@ -81,7 +81,8 @@ fn every_method_learns_and_answers_alike_from_its_file() -> Result<()> {
         format!("base = 'rattray-xception'\n{FROZEN}\n{few}\n{}\nlearning_rate = 1e-2", train(15)),
         format!("base = 'huang-cnn'\nview.size = 24\n{}\nlearning_rate = 1e-3", train(20)),
         format!(
-            "base = 'huang-autoencoder'\nview.size = 16\nmethod.network.pretraining.epochs = 5\n{}\n\
+            "base = 'huang-autoencoder'\nview = {{ size = 16, frame = 'colony' }}\n\
+             method.network.pretraining.epochs = 5\n{}\n\
              base.fine-tuned = {{ frozen_epochs = 5, rate = 1.0 }}",
             train(20)
         ),
