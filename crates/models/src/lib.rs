@@ -16,6 +16,7 @@
 //! ```
 
 pub mod clips;
+pub mod clusters;
 pub mod dense;
 mod device;
 mod error;

@@ -19,6 +19,7 @@
 //! # Ok::<(), bactolens_segment::SizeMismatch>(())
 //! ```
 
+pub mod cluster;
 mod components;
 mod convex;
 mod distance;

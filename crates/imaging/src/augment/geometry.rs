@@ -36,37 +36,46 @@ struct Neighbours {
 
 impl ShiftScaleRotate {
     pub(super) fn apply(&self, clip: &mut Array3<f32>, rng: &mut impl Rng) {
-        let (_, rows, cols) = clip.dim();
-        let (sin, cos) = within(self.degrees, rng).to_radians().sin_cos();
-        let zoom = 1.0 + within(self.scale, rng);
-        let (sin, cos) = (sin / zoom, cos / zoom);
-        let shift_y = within(self.shift, rng) * rows as f64;
-        let shift_x = within(self.shift, rng) * cols as f64;
-        let (centre_y, centre_x) = ((rows - 1) as f64 / 2.0, (cols - 1) as f64 / 2.0);
-
-        // All frames move alike, so where each pixel comes from is worked out once.
-        let mut sources = Vec::with_capacity(rows * cols);
-        for (row, col) in ndarray::indices((rows, cols)) {
-            let (dy, dx) = (row as f64 - centre_y - shift_y, col as f64 - centre_x - shift_x);
-            let (top, down) = split(centre_y + sin * dx + cos * dy);
-            let (left, right) = split(centre_x + cos * dx - sin * dy);
-            let [upper, lower] = [top, top + 1].map(|row| mirror(row, rows) * cols);
-            let [near, far] = [left, left + 1].map(|col| mirror(col, cols));
-            let places = [upper + near, upper + far, lower + near, lower + far].map(|i| i as u32);
-            sources.push(Neighbours { places, down, right });
-        }
-
-        let (before, _) = clip.as_standard_layout().into_owned().into_raw_vec_and_offset();
-        let mut after = Vec::with_capacity(before.len());
-        for frame in before.chunks_exact(rows * cols) {
-            after.extend(sources.iter().map(|Neighbours { places, down, right }| {
-                let [a, b, c, d] = places.map(|place| frame[place as usize]);
-                let (upper, lower) = (a + (b - a) * right, c + (d - c) * right);
-                upper + (lower - upper) * down
-            }));
-        }
-        *clip = Array3::from_shape_vec(clip.dim(), after).expect("one value for each pixel");
+        let (degrees, zoom) = (within(self.degrees, rng), 1.0 + within(self.scale, rng));
+        warp(clip, degrees, zoom, [within(self.shift, rng), within(self.shift, rng)]);
     }
+}
+
+/// Turns each frame (frame, row, column) about its centre, as [`ShiftScaleRotate`] does.
+pub fn turn(clip: &mut Array3<f32>, degrees: f64) {
+    warp(clip, degrees, 1.0, [0.0; 2]);
+}
+
+/// The shift is down and right, as shares of the sides.
+fn warp(clip: &mut Array3<f32>, degrees: f64, zoom: f64, shift: [f64; 2]) {
+    let (_, rows, cols) = clip.dim();
+    let (sin, cos) = degrees.to_radians().sin_cos();
+    let (sin, cos) = (sin / zoom, cos / zoom);
+    let (shift_y, shift_x) = (shift[0] * rows as f64, shift[1] * cols as f64);
+    let (centre_y, centre_x) = ((rows - 1) as f64 / 2.0, (cols - 1) as f64 / 2.0);
+
+    // All frames move alike, so where each pixel comes from is worked out once.
+    let mut sources = Vec::with_capacity(rows * cols);
+    for (row, col) in ndarray::indices((rows, cols)) {
+        let (dy, dx) = (row as f64 - centre_y - shift_y, col as f64 - centre_x - shift_x);
+        let (top, down) = split(centre_y + sin * dx + cos * dy);
+        let (left, right) = split(centre_x + cos * dx - sin * dy);
+        let [upper, lower] = [top, top + 1].map(|row| mirror(row, rows) * cols);
+        let [near, far] = [left, left + 1].map(|col| mirror(col, cols));
+        let places = [upper + near, upper + far, lower + near, lower + far].map(|i| i as u32);
+        sources.push(Neighbours { places, down, right });
+    }
+
+    let (before, _) = clip.as_standard_layout().into_owned().into_raw_vec_and_offset();
+    let mut after = Vec::with_capacity(before.len());
+    for frame in before.chunks_exact(rows * cols) {
+        after.extend(sources.iter().map(|Neighbours { places, down, right }| {
+            let [a, b, c, d] = places.map(|place| frame[place as usize]);
+            let (upper, lower) = (a + (b - a) * right, c + (d - c) * right);
+            upper + (lower - upper) * down
+        }));
+    }
+    *clip = Array3::from_shape_vec(clip.dim(), after).expect("one value for each pixel");
 }
 
 /// The floor and the fraction. `floor` itself is a library call on baseline x86-64.

@@ -23,7 +23,7 @@ use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
 pub use erasing::{CoarseDropout, FrameErasing, GridDropout, PixelDropout};
-pub use geometry::ShiftScaleRotate;
+pub use geometry::{ShiftScaleRotate, turn};
 pub use intensity::{Blur, BrightnessContrast};
 
 /// Which changes are made, how often and how strongly. The default is the paper's.

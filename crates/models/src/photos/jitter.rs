@@ -1,7 +1,7 @@
 //! Random changes to a training photo that leave its class as it is.
 
-use bactolens_imaging::augment::{Augmentation, ShiftScaleRotate};
-use ndarray::{Array3, ArrayView3, Axis};
+use bactolens_imaging::augment::{Augmentation, ShiftScaleRotate, turn};
+use ndarray::{Array3, ArrayView3};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
@@ -16,8 +16,8 @@ pub struct Jitter {
     pub copies: usize,
     /// Whether half of them are mirrored from left to right.
     pub flips: bool,
-    /// Whether they are turned by a random multiple of 90°.
-    pub quarter_turns: bool,
+    /// They are turned by a random one of this many equal steps: 4 for right angles.
+    pub turns: usize,
     /// The largest further turn either way. The photo is mirrored at its edges to fill the corners.
     pub degrees: f64,
     /// The largest shift along each axis, as a share of the side.
@@ -33,7 +33,7 @@ impl Default for Jitter {
         Self {
             copies: 0,
             flips: false,
-            quarter_turns: false,
+            turns: 1,
             degrees: 0.0,
             shift: 0.0,
             zoom: 0.0,
@@ -46,6 +46,7 @@ impl Jitter {
     pub(super) fn check(&self) -> Result<(), SettingError> {
         let [least, most] = self.brightness;
         SettingError::check("augmentation.copies", self.copies, 0..=1000)?;
+        SettingError::check("augmentation.turns", self.turns, 1..=360)?;
         SettingError::check("augmentation.degrees", self.degrees, 0.0..=180.0)?;
         SettingError::check("augmentation.shift", self.shift, 0.0..=1.0)?;
         SettingError::check("augmentation.zoom", self.zoom, 0.0..=0.9)?;
@@ -62,9 +63,8 @@ impl Jitter {
     pub(super) fn apply(&self, square: ArrayView3<'_, f32>, rng: &mut impl Rng) -> Array3<f32> {
         let &Self { degrees, shift, zoom: scale, brightness: [least, most], .. } = self;
         let mut changed = square.to_owned();
-        for _ in 0..if self.quarter_turns { rng.random_range(0..4) } else { 0 } {
-            changed.swap_axes(1, 2);
-            changed.invert_axis(Axis(1));
+        if self.turns > 1 {
+            turn(&mut changed, 360.0 * rng.random_range(0..self.turns) as f64 / self.turns as f64);
         }
         let probability = f64::from(degrees + shift + scale > 0.0);
         let geometry = Augmentation {
@@ -87,13 +87,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn flips_and_quarter_turns_give_the_eight_symmetries() {
-        let square = ndarray::array![[[0.0, 0.25], [0.5, 1.0]]];
+    fn flips_and_turns_give_eight_or_seventy_two_views() {
+        let square = Array3::from_shape_fn((1, 9, 9), |(_, y, x)| (y * y + 2 * x) as f32 / 81.0);
         let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(0);
         assert_eq!(Jitter::default().apply(square.view(), &mut rng), square);
-        let jitter = Jitter { flips: true, quarter_turns: true, ..Jitter::default() };
-        let draw =
-            |_| jitter.apply(square.view(), &mut rng).iter().map(|it| it.to_bits()).collect();
-        assert_eq!((0..200).map(draw).collect::<BTreeSet<Vec<u32>>>().len(), 8);
+        for (turns, views) in [(4, 8), (36, 72)] {
+            let jitter = Jitter { flips: true, turns, ..Jitter::default() };
+            let draw = |_| {
+                let view = jitter.apply(square.view(), &mut rng);
+                view.iter().map(|it| (1000.0 * it).round() as u32).collect()
+            };
+            assert_eq!((0..2000).map(draw).collect::<BTreeSet<Vec<u32>>>().len(), views);
+        }
     }
 }
