@@ -24,6 +24,7 @@ mod error;
 pub mod hyperspectral;
 mod learning;
 pub mod masks;
+pub mod metrics;
 pub mod mother_machine;
 pub mod photos;
 mod recipe;

@@ -14,6 +14,9 @@ pub enum MorphologyError {
     /// Nothing stands out from the background.
     #[error("no colony was found: no closed edge stands out from the background")]
     NoColony,
+    /// A label image holds this fraction.
+    #[error("the label image holds the value {0}; expected whole numbers")]
+    NotLabels(f32),
     /// The pixels to measure belong to another image.
     #[error("an object covers {bounds:?}, outside the photo's {size:?} (rows, columns)")]
     Outside {

@@ -24,6 +24,7 @@ mod contour;
 mod convex;
 mod cut_out;
 mod error;
+mod label_image;
 mod metrics;
 mod patch;
 mod photo;
@@ -32,8 +33,9 @@ mod shape;
 mod variation;
 
 pub use complexity::Complexity;
-pub use cut_out::{Colony, cut_out};
+pub use cut_out::{Colony, cut_out, refine};
 pub use error::MorphologyError;
+pub use label_image::{is_label_image, objects_in};
 pub use metrics::{Metrics, describe};
 pub use patch::{Patch, Run, patches};
 pub use photo::PhotoView;

@@ -23,6 +23,7 @@ pub struct Series {
     colour: Option<Colour>,
     dashed: bool,
     dots: bool,
+    joined: bool,
 }
 
 impl Series {
@@ -38,6 +39,7 @@ impl Series {
             colour: None,
             dashed: false,
             dots: false,
+            joined: true,
         }
     }
 
@@ -64,6 +66,11 @@ impl Series {
     /// Puts a dot on each point.
     pub fn dots(self) -> Self {
         Self { dots: true, ..self }
+    }
+
+    /// Draws the points as dots, without the line.
+    pub fn scattered(self) -> Self {
+        Self { joined: false, ..self.dots() }
     }
 }
 
@@ -169,9 +176,9 @@ fn draw_series(chart: &mut Chart<'_, '_>, series: &Series, key: &Key, width: u32
     }
     for stretch in series.points.split(|point| !is_shown(point)) {
         let points = stretch.iter().map(|&[x, y]| (x, y));
-        if key.dashed {
+        if series.joined && key.dashed {
             chart.draw_series(DashedLineSeries::new(points.clone(), 4 * FINE, 4 * FINE, style))?;
-        } else {
+        } else if series.joined {
             chart.draw_series(LineSeries::new(points.clone(), style))?;
         }
         if series.dots || stretch.len() == 1 {

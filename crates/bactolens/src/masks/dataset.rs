@@ -199,7 +199,7 @@ pub(crate) fn subject_of(data: &Data) -> Result<Subject> {
     })
 }
 
-pub(super) fn check_sizes(images: &dyn Stack, masks: &dyn Stack) -> Result<()> {
+pub(crate) fn check_sizes(images: &dyn Stack, masks: &dyn Stack) -> Result<()> {
     let [images, masks] = [images, masks].map(|stack| {
         let shape = stack.info().shape;
         format!("{} of {}×{} pixels", counted(shape.frames, "frame"), shape.cols, shape.rows)

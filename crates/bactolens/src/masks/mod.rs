@@ -14,7 +14,7 @@ use bactolens_models::masks::{MaskLearner, MaskRecipe, MaskSegmenter, Subject};
 use bactolens_store::{ModelFile, SampleKind, Stored};
 
 use self::dataset::Masked;
-pub(crate) use self::dataset::subject_of;
+pub(crate) use self::dataset::{check_sizes, subject_of};
 pub(crate) use self::evaluate::OVERLAPS;
 pub use self::traps::masked_traps;
 pub(crate) use self::traps::{check_contrast, measure_traps};

@@ -6,6 +6,7 @@ mod files;
 mod hyperspectral;
 mod learning;
 mod lists;
+mod morphology;
 mod mother_machine;
 mod photos;
 mod simulate;
@@ -32,6 +33,7 @@ pub enum Command {
     Label(Batch<stained::Label>),
     Rates(Batch<stained::Rates>),
     Signatures(Batch<hyperspectral::Signatures>),
+    Morphology(Batch<morphology::Morphology>),
     Train(learning::Train),
     Predict(Batch<learning::Predict>),
     Evaluate(learning::Evaluate),
@@ -53,6 +55,7 @@ impl Command {
             Self::Label(batch) => batch.run(stained::Label::run, context),
             Self::Rates(batch) => batch.run(stained::Rates::run, context),
             Self::Signatures(batch) => batch.run(hyperspectral::Signatures::run, context),
+            Self::Morphology(batch) => batch.run(morphology::Morphology::run, context),
             Self::Train(command) => command.run(context),
             Self::Predict(batch) => batch.run(learning::Predict::run, context),
             Self::Evaluate(command) => command.run(context),

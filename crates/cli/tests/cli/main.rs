@@ -8,6 +8,7 @@ mod jobs;
 mod learning;
 mod live;
 mod masks;
+mod morphology;
 mod outputs;
 mod photos;
 mod stained;

@@ -9,7 +9,9 @@ mod intruders;
 mod margin;
 mod view;
 
-use bactolens_core::Region;
+use bactolens_core::{Mask, Region};
+use bactolens_segment::distance;
+use ndarray::Array2;
 
 use crate::{MorphologyError, Patch, PhotoView};
 use enclosure::Enclosure;
@@ -53,4 +55,30 @@ pub fn cut_out(photo: &PhotoView<'_>) -> Result<Colony, MorphologyError> {
         faint_edge: found.is_faint(),
         patch,
     })
+}
+
+/// Follows the margin of a colony that has no close neighbour and is known roughly, as those of a
+/// plate are. `None` if no margin of about that size shows, or the patch is outside the photo.
+pub fn refine(photo: &PhotoView<'_>, rough: &Patch) -> Option<Patch> {
+    /// How far the margin may lie outside, as a share of the radius.
+    const SLACK: f32 = 0.2;
+    /// The share of the larger of the two areas that the smaller must have.
+    const ALIKE: f64 = 0.7;
+    let ((rows, cols), bounds) = (photo.dim(), rough.bounds());
+    let window = Region::whole(rows, cols);
+    let room = bounds.rows.max(bounds.cols) / 4 + 5;
+    let window = bounds.fits(rows, cols).then(|| view::around(window, 1, bounds, room))?;
+    let view = View::new(photo, window, OVERVIEW / 4);
+    let mut outside = Array2::from_elem(view.dim(), true);
+    for run in rough.runs() {
+        for col in run.cols.clone().step_by(view.factor) {
+            let at = [run.row - window.top, col - window.left].map(|at| at / view.factor);
+            outside.get_mut(at).into_iter().for_each(|outside| *outside = false);
+        }
+    }
+    let radius = (rough.area() as f32 / std::f32::consts::PI).sqrt() / view.factor as f32;
+    let grown = distance(&Mask(outside)).mapv(|gap| gap <= (SLACK * radius).max(2.0));
+    let found = margin::trace(photo, &view, &Patch::of_mask(&Mask(grown))?)?;
+    let ratio = found.area() as f64 / rough.area() as f64;
+    (ALIKE..1.0 / ALIKE).contains(&ratio).then_some(found)
 }

@@ -28,13 +28,7 @@ impl View {
 
     /// The photo's pixels under some blocks and `margin` more all round, within the window.
     pub fn around(&self, blocks: Region, margin: usize) -> Region {
-        let span = |start: usize, count: usize, limit: usize| {
-            let first = start.saturating_sub(margin) * self.factor;
-            (first, ((start + count + margin) * self.factor).min(limit) - first)
-        };
-        let (top, rows) = span(blocks.top, blocks.rows, self.window.rows);
-        let (left, cols) = span(blocks.left, blocks.cols, self.window.cols);
-        Region { top: self.window.top + top, left: self.window.left + left, rows, cols }
+        around(self.window, self.factor, blocks, margin)
     }
 
     /// How steeply the colour changes, per block. Smoothing closes small gaps in an edge.
@@ -54,4 +48,15 @@ impl View {
         });
         gaussian_blur(steepness.view(), SIGMA)
     }
+}
+
+/// The pixels under some of a window's blocks of `factor` pixels a side, and `margin` more.
+pub(super) fn around(window: Region, factor: usize, blocks: Region, margin: usize) -> Region {
+    let span = |start: usize, count: usize, limit: usize| {
+        let first = start.saturating_sub(margin) * factor;
+        (first, ((start + count + margin) * factor).min(limit) - first)
+    };
+    let (top, rows) = span(blocks.top, blocks.rows, window.rows);
+    let (left, cols) = span(blocks.left, blocks.cols, window.cols);
+    Region { top: window.top + top, left: window.left + left, rows, cols }
 }

@@ -1,6 +1,6 @@
 use bactolens_core::Plane;
 use bactolens_imaging::gaussian_blur;
-use bactolens_morphology::{Colony, MorphologyError, PhotoView, Shape, cut_out};
+use bactolens_morphology::{Colony, MorphologyError, PhotoView, Shape, cut_out, refine};
 use ndarray::Array2;
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
@@ -101,4 +101,14 @@ fn a_touching_neighbour_that_leaves_the_frame_is_left_out() {
     let found = shoot((400, 500), 1.0, 3.0, scene).unwrap();
     colony.check(&Shape::of(&found.patch));
     assert!(!found.cut_by_frame);
+}
+
+#[test]
+fn a_rough_outline_is_drawn_to_the_margin() {
+    let colony = Figure { axes: [66.0, 54.0], angle: 0.6, ..disk(200.0, 150.0, 0.0) };
+    let grey = |(y, x)| if colony.holds(x as f64, y as f64) { 170u8 } else { 90 };
+    let planes = [Plane::from(Array2::from_shape_fn((300, 500), grey))];
+    let photo = PhotoView::new(&planes).unwrap();
+    colony.check(&Shape::of(&refine(&photo, &disk(202.0, 149.0, 63.0).patch()).unwrap()));
+    assert_eq!(refine(&photo, &disk(400.0, 150.0, 30.0).patch()), None);
 }

@@ -1,7 +1,7 @@
 use std::f64::consts::PI;
 
-use bactolens_core::{Labels, Mask};
-use bactolens_morphology::{Patch, Rod, Shape, patches};
+use bactolens_core::{Labels, Mask, Plane};
+use bactolens_morphology::{Patch, Rod, Shape, is_label_image, objects_in, patches};
 use bactolens_segment::{Connectivity, components, fill_holes};
 use ndarray::{Array2, s};
 use proptest::prelude::*;
@@ -134,4 +134,26 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn label_images_are_told_from_photos() {
+    let image = |value: &dyn Fn(usize, usize) -> u16| {
+        [Plane::from(Array2::from_shape_fn((90, 120), |(y, x)| value(y, x)))]
+    };
+    let square = |y: usize, x: usize| u16::from(y % 30 > 9 && x % 30 > 9 && x % 30 < 25);
+    let numbered = image(&|y, x| square(y, x) * (5000 * (y / 30) + 7 * (x / 30) + 3) as u16);
+    for labels in [&numbered, &image(&|y, x| 255 * square(y, x))] {
+        assert!(is_label_image(labels));
+        let found = objects_in(labels).unwrap();
+        assert!(found.len() == 12 && found.iter().all(|(_, patch)| patch.area() == 300));
+    }
+    assert_eq!(objects_in(&numbered).unwrap()[11].0, 10_024);
+
+    let radius = |y: usize, x: usize| (y as f64 - 45.2).hypot(x as f64 - 60.3);
+    let soft = image(&|y, x| (255.0 * (30.0 - radius(y, x)).clamp(0.0, 1.0)) as u16);
+    let ringed = image(&|y, x| (3.0 - radius(y, x) / 14.0) as u16);
+    let black = image(&|y, x| 255 * u16::from(radius(y, x) > 30.0));
+    let noisy = image(&|y, x| ((y * y * 31 + x * x * 17 + x * y) % 211) as u16);
+    assert!([soft, ringed, black, noisy].iter().all(|photo| !is_label_image(photo)));
 }

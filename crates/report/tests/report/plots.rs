@@ -72,3 +72,17 @@ fn bars_are_in_proportion_and_show_their_numbers() {
     assert_eq!(texts(&parse(&html), "dd"), ["12000", "6000", "0.1235", "0"]);
     assert!(html.contains("width:85.0%") && html.contains("width:42.5%"));
 }
+
+#[test]
+fn a_box_spans_the_quartiles_and_leaves_outliers_as_dots() {
+    let values = vec![0.0, 10.0, 20.0, 30.0, 100.0, f64::NAN];
+    let strip =
+        |values| bactolens_report::Strip { name: "a".into(), series: String::new(), values };
+    let html = page(bactolens_report::box_plot("", [strip(values), strip(Vec::new())]));
+    let page = parse(&html);
+    // The axis reaches from -2.5 to 102.5.
+    let styles: Vec<_> =
+        elements(&page, "u").iter().filter_map(|it| it.attribute("style")).collect();
+    assert_eq!(styles, ["left:2.4%;width:28.6%", "left:11.9%;width:19.0%"]);
+    assert_eq!(elements(&page, "i").len(), 1);
+}
