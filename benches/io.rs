@@ -48,6 +48,19 @@ fn reading(criterion: &mut Criterion) -> bactolens::core::Result<()> {
     Ok(())
 }
 
+/// A movie in OME-Zarr, as `convert` writes it.
+fn zarr(criterion: &mut Criterion) -> bactolens::core::Result<()> {
+    let (folder, image) = (tempfile::tempdir()?, noise(1, ROWS, COLS));
+    let path = folder.path().join("plane.zarr");
+    write_stack(&image, &path)?;
+    let stack = open(&path)?.stack(0)?;
+    let mut group = criterion.benchmark_group("zarr");
+    group.throughput(Throughput::Bytes((2 * ROWS * COLS) as u64));
+    group.bench_function("read", |bencher| bencher.iter(|| stack.channels(0, 0).unwrap()));
+    group.bench_function("write", |bencher| bencher.iter(|| write_stack(&image, &path).unwrap()));
+    Ok(())
+}
+
 fn opening(criterion: &mut Criterion) -> bactolens::core::Result<()> {
     let (folder, image) = (tempfile::tempdir()?, noise(1, 8, 8));
     for frame in 0..1000 {
@@ -87,6 +100,7 @@ fn benches() {
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
     reading(&mut criterion).unwrap();
+    zarr(&mut criterion).unwrap();
     opening(&mut criterion).unwrap();
     writing(&mut criterion);
 }

@@ -44,7 +44,7 @@ pub use bactolens_spectral as spectral;
 pub use bactolens_store as store;
 pub use bactolens_traps as traps;
 pub use context::Context;
-pub use convert::{convert, convert_to_zarr};
+pub use convert::{ConvertOptions, convert, convert_with};
 pub use error::Error;
 pub use learning::{
     Data, Reading, SplitBy, cross_validate, evaluate, export, predict, predict_with, train,

@@ -66,11 +66,12 @@ fn find(paths: &[impl AsRef<Path>], grouping: Grouping) -> Result<Vec<Position>>
     paths.dedup();
     match paths[..] {
         [] => return Err(Cause::Missing("no input was given".into()).at(Path::new("."))),
-        [path] if is_folder(path) => return folder::positions_in(path, grouping),
+        [path] if is_image_folder(path) => return folder::positions_in(path, grouping),
         [path] => return Ok(Position::all_in(path, &format::open(path)?)),
         _ => {}
     }
-    let (folders, files): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_folder(path));
+    let (folders, files): (Vec<_>, Vec<_>) =
+        paths.into_iter().partition(|path| is_image_folder(path));
     let files = files.into_iter().map(PathBuf::from).collect();
     let mut positions = folder::positions_among(files, grouping);
     for path in folders {
@@ -81,7 +82,8 @@ fn find(paths: &[impl AsRef<Path>], grouping: Grouping) -> Result<Vec<Position>>
     Ok(positions)
 }
 
-fn is_folder(path: &Path) -> bool {
+/// Whether a path is a folder of images, and not a file or a Zarr store, which is one image.
+pub fn is_image_folder(path: &Path) -> bool {
     path.is_dir() && !format::is_zarr(path)
 }
 
@@ -89,6 +91,14 @@ impl Input {
     /// States a pixel size or frame interval, in place of what the files say or leave unsaid.
     pub fn with_calibration(self, calibration: Calibration) -> Self {
         Self { calibration, ..self }
+    }
+
+    /// Keeps one position, which becomes position 0.
+    pub fn only(mut self, index: usize) -> bactolens_core::Result<Self> {
+        let positions = self.positions.len();
+        let kept = self.positions.drain(..).nth(index);
+        self.positions.push(kept.ok_or(StackError::NoSuchPosition { index, positions })?);
+        Ok(self)
     }
 
     /// Where a position comes from, spelt as it was given: its file, or the folder of its files.

@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayView3, Axis, s};
 use rayon::prelude::*;
 
 use crate::error::Cause;
-use crate::limits;
+use crate::memory;
 
 /// The side of the blocks in which a turned image is copied, so that both sides stay in the cache.
 const BLOCK: usize = 64;
@@ -40,7 +40,7 @@ pub(crate) fn pick<T: Sample>(
 
 /// Zeros in the shape of a region, in memory that is not touched until it is written.
 pub(crate) fn blank<T: Sample>(Region { rows, cols, .. }: Region) -> Result<Array2<T>, Cause> {
-    Ok(Array2::from_shape_vec((rows, cols), limits::zeros(rows * cols)?).expect("one per pixel"))
+    Ok(Array2::from_shape_vec((rows, cols), memory::zeros(rows * cols)?).expect("one per pixel"))
 }
 
 /// Fills `output` with the sample at `channel` of each pixel of `step` samples.

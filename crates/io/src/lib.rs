@@ -31,6 +31,7 @@ mod interleaved;
 mod limits;
 mod listing;
 mod mask_listing;
+mod memory;
 #[cfg(feature = "nd2")]
 mod nd2;
 mod page;
@@ -50,7 +51,7 @@ pub use envi::{
 };
 pub use error::{Cause, Error, Result};
 pub use folder::{Arrival, Watch, Watched};
-pub use input::{Input, open, open_all, open_each};
+pub use input::{Input, is_image_folder, open, open_all, open_each};
 pub use listing::{Entry, listing_table, lists_files, read_listing};
 pub use mask_listing::{MaskEntry, MaskListing, read_mask_listing};
 pub use table::{Columns, Labelling, Row, SpectraTable, Table, TableWriter, write_table};

@@ -1,7 +1,5 @@
 //! The sizes above which input is refused, before anything is allocated for it.
 
-use bytemuck::Zeroable;
-
 use crate::error::{Cause, fail};
 
 /// The longest side of a plane, in pixels.
@@ -84,22 +82,4 @@ fn end_of_tag(tag: &[u8]) -> Option<usize> {
         }
         at += memchr::memchr(tag[at], &tag[at + 1..])? + 2;
     }
-}
-
-/// Zeroed memory of a size that a file states, or an error if the system has too little.
-pub(crate) fn zeros<T: Zeroable>(count: usize) -> Result<Vec<T>, Cause> {
-    bytemuck::try_zeroed_vec(count).map_err(|()| no_room(count.saturating_mul(size_of::<T>())))
-}
-
-/// Checks that there is memory for so many bytes, before a library that would abort without it.
-#[cfg(any(feature = "czi", feature = "zarr"))]
-pub(crate) fn check_room(bytes: usize) -> Result<(), Cause> {
-    let mut room = Vec::<u8>::new();
-    let found = room.try_reserve_exact(bytes);
-    std::hint::black_box(room);
-    found.map_err(|_| no_room(bytes))
-}
-
-fn no_room(bytes: usize) -> Cause {
-    Cause::TooLarge(format!("there is not enough memory for {} MiB", bytes >> 20))
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Cause, Result};
 use crate::folder::find_images;
+use crate::input::is_image_folder;
 use crate::listing::file_in;
 use crate::table::{Row, Table};
 
@@ -41,7 +42,7 @@ pub struct MaskListing {
 /// without such words. Two folders without any pair are taken for one movie each.
 pub fn read_mask_listing(images: &Path, masks: &Path) -> Result<MaskListing> {
     let whole = || vec![MaskEntry { image: images.into(), mask: masks.into(), group: None }];
-    if !images.is_dir() || !masks.is_dir() {
+    if !is_image_folder(images) || !is_image_folder(masks) {
         let entries = if images == masks { from_table(images)? } else { whole() };
         return Ok(MaskListing { entries, unmasked: Vec::new() });
     }

@@ -16,7 +16,7 @@ use ndarray::ArrayView3;
 use crate::error::{At, Cause, Result, fail};
 use crate::format::{Container, colour_names};
 use crate::interleaved::{pick, turns, upright};
-use crate::limits;
+use crate::{limits, memory};
 
 /// One upright image. Transparency is not a channel.
 #[derive(Clone)]
@@ -69,7 +69,7 @@ fn decode<T: Sample>(
 ) -> Result<Vec<Plane>, Cause> {
     let (cols, rows) = decoder.dimensions();
     let stored = usize::from(decoder.color_type().channel_count());
-    let mut samples = limits::zeros::<T>(rows as usize * cols as usize * stored)?;
+    let mut samples = memory::zeros::<T>(rows as usize * cols as usize * stored)?;
     decoder.read_image_boxed(bytemuck::cast_slice_mut(&mut samples))?;
     let image = ArrayView3::from_shape((rows as usize, cols as usize, stored), &samples)
         .map_err(|error| Cause::Damaged(error.to_string()))?;

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 use crate::error::{Cause, fail};
-use crate::limits;
+use crate::{limits, memory};
 
 #[cfg(unix)]
 pub(crate) fn read_at(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
@@ -60,7 +60,7 @@ pub(crate) fn read_block(
 ) -> Result<Vec<u8>, Cause> {
     check_holds(length, offset, count)?;
     limits::check_metadata(count)?;
-    let mut bytes = limits::zeros(count as usize)?;
+    let mut bytes = memory::zeros(count as usize)?;
     read_at(file, offset, &mut bytes)?;
     Ok(bytes)
 }

@@ -109,7 +109,9 @@ impl Pair {
         }
         let (images, masks) = (context.open(&[image])?, context.open(&[mask])?);
         let count = images.positions();
-        if masks.positions() != count || (count > 1 && (image.is_dir() || mask.is_dir())) {
+        if masks.positions() != count
+            || (count > 1 && [image, mask].iter().any(|it| bactolens_io::is_image_folder(it)))
+        {
             let problem = format!(
                 "no mask has the name of an image in {}, nor are both one movie; list the pairs in \
                  a table with the columns path and mask",

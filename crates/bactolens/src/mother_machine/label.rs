@@ -149,7 +149,8 @@ fn stain_segmenter(model: &Path, context: &Context) -> Result<MaskSegmenter> {
 fn stills(input: &Input, position: &Position) -> Result<Vec<Box<dyn Stack>>> {
     let stills = input.stills(position.index)?;
     let path = std::path::absolute(position.path)?;
-    let folder = path.parent().filter(|_| stills.is_empty() && path.is_file());
+    let folder =
+        path.parent().filter(|_| stills.is_empty() && !bactolens_io::is_image_folder(&path));
     let Some(Ok(beside)) = folder.map(bactolens_io::open) else { return Ok(stills) };
     match (0..beside.positions()).filter(|&at| beside.path(at) == Some(&path)).collect::<Vec<_>>()[..]
     {
@@ -163,7 +164,7 @@ fn stills(input: &Input, position: &Position) -> Result<Vec<Box<dyn Stack>>> {
 fn experiment(position: &Position) -> String {
     let name = position.stack.info().name.clone();
     name.filter(|_| is_simulated(&*position.stack)).unwrap_or_else(|| {
-        let is_file = position.path.is_file();
+        let is_file = !bactolens_io::is_image_folder(position.path);
         let folder = position.path.parent().filter(|_| is_file).unwrap_or(position.path);
         let names_a_position = |part: &std::ffi::OsStr| {
             let name = part.to_string_lossy().to_lowercase();

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bactolens::core::{Acquisition, Result, Source, StackInfo};
 use bactolens::io::ZarrVersion;
-use bactolens::{Context, Failure, Outcome};
+use bactolens::{Context, ConvertOptions, Failure, Outcome};
 use serde_json::json;
 
 use super::{printed, written};
@@ -102,6 +102,9 @@ pub struct Convert {
     file: PathBuf,
     /// A name that ends in .ome.tif, .tif, .zarr or .npy
     out: PathBuf,
+    /// Write only this position, counting from 0
+    #[arg(long, value_name = "N")]
+    position: Option<usize>,
     /// Write this version of OME-Zarr [default for .zarr: 0.5]
     #[arg(long, value_name = "VERSION", value_parser = ["0.4", "0.5"])]
     zarr_version: Option<String>,
@@ -109,16 +112,12 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let (file, out) = (&self.file, &self.out);
-        match self.zarr_version.as_deref() {
-            None => bactolens::convert(file, out, context),
-            Some(_) if !out.extension().is_some_and(|it| it.eq_ignore_ascii_case("zarr")) => {
-                Err(format!("{}: --zarr-version needs a name that ends in .zarr", out.display())
-                    .into())
-            }
-            Some("0.4") => bactolens::convert_to_zarr(file, out, ZarrVersion::V0_4, context),
-            Some(_) => bactolens::convert_to_zarr(file, out, ZarrVersion::V0_5, context),
-        }?;
+        let version = |text| if text == "0.4" { ZarrVersion::V0_4 } else { ZarrVersion::V0_5 };
+        let options = ConvertOptions {
+            position: self.position,
+            zarr_version: self.zarr_version.map(version),
+        };
+        bactolens::convert_with(&self.file, &self.out, options, context)?;
         Ok(written(self.out))
     }
 }

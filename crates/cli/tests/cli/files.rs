@@ -23,6 +23,8 @@ fn a_converted_movie_keeps_its_axes_and_takes_a_stated_scale() {
     bench.ok("convert copy.ome.tif copy.zarr --zarr-version 0.4");
     bench.ok("convert copy.ome.tif copy.zarr --overwrite");
     bench.fails("convert copy.zarr copy.zarr/0/a.tif", &["would change the input copy.zarr"]);
+    bench.ok("convert raw/images one.npy --position 0");
+    bench.fails("convert raw/images two.npy --position 9", &["raw/images", "no position 9"]);
     bench.ok("traps copy.zarr --out from-zarr");
     bench.fails("convert copy.ome.tif copy.gif", &["copy.gif", ".npy"]);
     bench.fails("info absent.tif", &["absent.tif"]);

@@ -20,7 +20,7 @@ use crate::error::{At, Cause, Result, contain, fail};
 use crate::format::{Container, sample_names};
 use crate::interleaved::{blank, every, samples_in};
 use crate::page::Geometry;
-use crate::{limits, units};
+use crate::{limits, memory, units};
 
 pub(crate) fn open(path: &Path) -> Result<Arc<dyn Container>> {
     let path = &master_of(path).at(path)?;
@@ -67,6 +67,24 @@ impl Czi {
         Ok((Shape { frames, channels: channels * samples, slices, rows, cols }, sample_type))
     }
 
+    /// Whether the run was stopped before the last plane of its last frame.
+    fn ends_inside_a_frame(&self, scene: &ImageInfo) -> Result<bool> {
+        let [t, c, z] = [scene.size_t, scene.size_c, scene.size_z].map(|size| size - 1);
+        if t == 0 || c + z == 0 {
+            return Ok(false);
+        }
+        let corner = openreadout_core::Region { x: 0, y: 0, width: 1, height: 1 };
+        self.readers.with(|reader| {
+            let read = reader.read_region(
+                scene.index,
+                openreadout_core::PlaneIndex { c, z, t },
+                0,
+                corner,
+            );
+            Ok(read.is_err_and(|error| error.to_string().contains("no subblock for")))
+        })
+    }
+
     fn acquisition(&self, scene: &ImageInfo, shape: Shape) -> Result<Acquisition> {
         /// The library's time to list the planes grows with the square of their number.
         const LISTED_PLANES: u64 = 4096;
@@ -99,12 +117,16 @@ impl Container for Czi {
 
     fn stack(&self, position: usize) -> Result<Box<dyn Stack>> {
         let scene = &self.scenes[position];
-        let (shape, sample_type) = self.shape(scene).at(&self.readers.path)?;
+        let (mut shape, sample_type) = self.shape(scene).at(&self.readers.path)?;
         if let Some(absent) = scene.extra.get("absent_channels") {
             let text = format!("position {position} has no image in the channels {absent}");
             return Err(Cause::Missing(text).at(&self.readers.path));
         }
-        let acquisition = self.acquisition(scene, shape)?;
+        let mut acquisition = self.acquisition(scene, shape)?;
+        if self.ends_inside_a_frame(scene)? {
+            shape.frames -= 1;
+            acquisition.frame_times_s.truncate(shape.frames);
+        }
         let samples = scene.samples_per_pixel as usize;
         let channels: Vec<_> = scene.channels.iter().map(|it| (it.name.clone(), samples)).collect();
         let names = Some(sample_names(&channels)).filter(|names| names.len() == shape.channels);
@@ -149,7 +171,7 @@ impl Scene {
             [region.left, region.top, region.cols, region.rows].map(|it| it as u32);
         let Shape { rows, cols, .. } = self.info.shape;
         let bytes = region.rows * region.cols * self.samples * self.info.sample_type.bytes();
-        limits::check_room(2 * bytes).at(&self.readers.path)?;
+        memory::check_room(2 * bytes).at(&self.readers.path)?;
         let pixels = self.readers.with(|reader| match region {
             _ if bytes == 0 => Ok(Vec::new()),
             _ if region == Region::whole(rows, cols) => {

@@ -50,11 +50,15 @@ impl Experiment {
         while attributes.frame_count == 0 && chunks.find(&file, &image_name(images))?.is_some() {
             images += 1;
         }
-        let loops = loops_from_lv(&chunks.settings(&file, "ImageMetadata", "")?);
+        let loops = loops_of(&chunks.settings(&file, "ImageMetadata", "")?);
         // The outermost loop is cut to the images that were taken, however many were planned.
         let inner: Vec<_> = loops.iter().skip(1).map(|it| it.count as usize).collect();
         limits::count_planes(&inner)?;
         let layout = FrameLayout::from_loops(&loops, images);
+        // A few more may follow a run, but this many mean a loop that is not understood.
+        if u64::from(images) >= 2 * layout.frames() {
+            fail!(Ambiguous, "its loops give axes to {} of its {images} images", layout.frames());
+        }
 
         let first = chunks.settings(&file, "ImageMetadataSeq", "|0")?;
         let (samples, channel_names) = channels(&first, page.geometry.samples);
@@ -132,14 +136,26 @@ pub(super) fn image_name(image: u32) -> String {
     format!("ImageDataSeq|{image}!")
 }
 
+/// The loops, outermost first. A time loop in phases keeps those inside it with each phase.
+fn loops_of(settings: &Value) -> Vec<Loop> {
+    fn first(list: &Value) -> &Value {
+        let items = list.get("").or_else(|| list.as_object()?.values().next());
+        items.map_or(&Value::Null, |items| items.get(0).unwrap_or(items))
+    }
+    let mut loops = loops_from_lv(settings);
+    if let [Loop { kind: LoopKind::NeTimeLoop, .. }] = loops[..] {
+        let phase = first(&unwrap_root(settings)["uLoopPars"]["pSubLoops"]);
+        loops.extend(loops_from_lv(first(&phase["ppNextLevelEx"])));
+    }
+    loops
+}
+
 fn page_of(attributes: &Attributes, path: &Path) -> Result<Page, Cause> {
-    let sample_type = match (attributes.pixel_kind.unwrap_or(1), attributes.bits_in_memory) {
-        (_, 8) => SampleType::U8,
-        (_, 16) => SampleType::U16,
-        (1, 32) => SampleType::U32,
-        (_, 32) => SampleType::F32,
-        (2, 64) => SampleType::F64,
-        (kind, bits) => fail!(Unsupported, "ND2 samples of kind {kind} and {bits} bits"),
+    let sample_type = match attributes.bits_in_memory {
+        8 => SampleType::U8,
+        16 => SampleType::U16,
+        32 => SampleType::F32,
+        bits => fail!(Unsupported, "ND2 samples of {bits} bits; 8, 16 and 32 are read"),
     };
     let [rows, cols, samples, row_bytes] =
         [attributes.height, attributes.width, attributes.components, attributes.row_bytes]

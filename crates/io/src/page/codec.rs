@@ -50,13 +50,8 @@ impl Compression {
     ) -> Result<usize, Cause> {
         match self {
             Self::None => Ok(copy_prefix(input, output)),
-            Self::Lzw => lzw(input, output),
-            Self::Deflate => {
-                let mut decoder = flate2::Decompress::new(true);
-                let flush = flate2::FlushDecompress::Finish;
-                decoder.decompress(input, output, flush).map_err(undecodable)?;
-                Ok(decoder.total_out() as usize)
-            }
+            Self::Lzw => super::lzw::decode(input, output),
+            Self::Deflate => inflate(input, output),
             Self::Zstd => ZSTD
                 .with_borrow_mut(|decoder| decoder.decompress_to_buffer(input, output))
                 .map_err(undecodable),
@@ -76,20 +71,18 @@ fn copy_prefix(input: &[u8], output: &mut [u8]) -> usize {
     count
 }
 
-fn lzw(mut input: &[u8], output: &mut [u8]) -> Result<usize, Cause> {
-    let mut decoder = weezl::decode::Configuration::with_tiff_size_switch(weezl::BitOrder::Msb, 8)
-        .with_yield_on_full_buffer(true)
-        .build();
-    let mut written = 0;
-    while written < output.len() {
-        let step = decoder.decode_bytes(input, &mut output[written..]);
-        input = &input[step.consumed_in..];
-        written += step.consumed_out;
-        if !matches!(step.status.map_err(undecodable)?, weezl::LzwStatus::Ok) {
-            break;
+fn inflate(input: &[u8], output: &mut [u8]) -> Result<usize, Cause> {
+    match libdeflater::Decompressor::new().zlib_decompress(input, output) {
+        // Some writers pad the last strip, and only the slower decoder can stop early.
+        Err(libdeflater::DecompressionError::InsufficientSpace) => {
+            let mut decoder = flate2::Decompress::new(true);
+            decoder
+                .decompress(input, output, flate2::FlushDecompress::Finish)
+                .map_err(undecodable)?;
+            Ok(decoder.total_out() as usize)
         }
+        found => found.map_err(undecodable),
     }
-    Ok(written)
 }
 
 fn unpack_runs(mut input: &[u8], output: &mut [u8]) -> usize {

@@ -1,6 +1,7 @@
 //! An image that lies in a file as strips or tiles, whichever format says where.
 
 mod codec;
+mod lzw;
 mod pixels;
 
 use std::fmt;

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::{Chunk, Compression, Page, Predictor};
 use crate::error::{At, Cause, Result, fail};
 use crate::interleaved::{blank, every};
-use crate::limits;
+use crate::memory;
 use crate::positioned::read_at;
 
 /// From this many bytes a row, a system call for each costs less than copying whole rows.
@@ -158,7 +158,7 @@ impl Reader<'_> {
     }
 
     fn decompress<W: Word>(&self, chunk: Chunk, band: usize, block: &mut [W]) -> Result<(), Cause> {
-        let mut stored = limits::zeros(chunk.bytes as usize)?;
+        let mut stored = memory::zeros(chunk.bytes as usize)?;
         read_at(self.file, chunk.offset, &mut stored)?;
         let row_bytes = self.page.row_bytes();
         let found = self.page.compression.decompress(&stored, cast_slice_mut(block), row_bytes)?;
@@ -233,7 +233,7 @@ impl Reader<'_> {
 }
 
 fn words_for<W: Word>(bytes: usize) -> Result<Vec<W>, Cause> {
-    limits::zeros(bytes.div_ceil(size_of::<W>()))
+    memory::zeros(bytes.div_ceil(size_of::<W>()))
 }
 
 /// Takes up to `count` values off the front of each output.

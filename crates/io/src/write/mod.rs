@@ -138,7 +138,8 @@ fn create_npy(path: &Path, stacks: &[Header]) -> Result<PlaneFile> {
     let first = &stacks[0].info;
     if let Some(index) = stacks.iter().position(|stack| kind(&stack.info) != kind(first)) {
         let text = format!(
-            "one array cannot hold position 0, {}, and position {index}, {}; write OME-TIFF",
+            "one array cannot hold position 0, {}, and position {index}, {}; write OME-TIFF, \
+             or one position",
             kind(first),
             kind(&stacks[index].info)
         );

@@ -16,7 +16,7 @@ use zarrs::storage::store::MemoryStore;
 use super::ngff::Node;
 use super::store::{Packing, Store};
 use crate::error::{At, Cause, Result, contain, fail};
-use crate::limits;
+use crate::{limits, memory};
 
 /// How much is kept of chunks that hold several planes, besides the latest.
 const KEPT_BYTES: usize = 1 << 28;
@@ -41,6 +41,26 @@ struct Kept {
 
 fn damaged(error: impl std::fmt::Display) -> Cause {
     Cause::Damaged(error.to_string())
+}
+
+/// The bytes of a chunk, if it is within the limits and in proportion to its array.
+fn check_size(
+    unit: &[u64],
+    shape: &[u64],
+    sample_type: SampleType,
+    is_plain: bool,
+) -> Result<u64, Cause> {
+    /// Writers give even a small array chunks of up to this size.
+    const USUAL: u64 = 1 << 26;
+    let [chunk, whole] = [unit, shape].map(|sides| {
+        sides.iter().fold(sample_type.bytes() as u64, |all, &side| all.saturating_mul(side))
+    });
+    if chunk > limits::IMAGE_BYTES as u64 && !is_plain {
+        fail!(TooLarge, "chunks of shape {unit:?}; the limit is {} GiB", limits::IMAGE_BYTES >> 30);
+    } else if chunk > USUAL && chunk / 16 > whole {
+        fail!(TooLarge, "chunks of shape {unit:?} for an array of shape {shape:?}");
+    }
+    Ok(chunk)
 }
 
 impl Chunks {
@@ -82,15 +102,7 @@ impl Chunks {
         let codecs = array.codecs();
         let is_sharded = codecs.array_to_bytes_codec().as_any().is::<ShardingCodec>();
         let is_plain = !is_sharded && codecs.bytes_to_bytes_codecs().is_empty();
-        let chunk_bytes =
-            unit.iter().fold(sample_type.bytes() as u64, |all, &side| all.saturating_mul(side));
-        if chunk_bytes > if is_plain { 1 << 48 } else { limits::IMAGE_BYTES as u64 } {
-            fail!(
-                TooLarge,
-                "chunks of shape {unit:?}; the limit is {} GiB",
-                limits::IMAGE_BYTES >> 30
-            );
-        }
+        let chunk_bytes = check_size(&unit, array.shape(), sample_type, is_plain)?;
         let names =
             [&node.array["codecs"], &node.array["compressor"]].map(Value::to_string).concat();
         let packing = Packing { blosc: names.contains("blosc"), zstd: names.contains("zstd") };
@@ -142,7 +154,7 @@ impl Chunks {
     ) -> Result<Vec<u8>> {
         let expected = shape.iter().product::<u64>() as usize * self.sample_type.bytes();
         let decoded = contain(|| {
-            limits::check_room(expected)?;
+            memory::check_room(expected)?;
             // Chunks and planes are already shared out among the threads.
             let bytes =
                 retrieve(&CodecOptions::default().with_concurrent_target(1)).map_err(|error| {

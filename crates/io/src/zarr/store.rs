@@ -8,7 +8,7 @@ use zarrs::storage::byte_range::{ByteRange, ByteRangeIterator};
 use zarrs::storage::{Bytes, MaybeBytesIterator, ReadableStorageTraits, StorageError, StoreKey};
 
 use crate::error::{Cause, fail};
-use crate::limits;
+use crate::memory;
 use crate::positioned::{check_holds, little_endian, read_at, regular_length};
 
 pub(super) struct Store {
@@ -50,7 +50,7 @@ impl Store {
             ByteRange::Suffix(count) => (length.saturating_sub(count), count),
         };
         check_holds(*length, offset, count)?;
-        let mut bytes = limits::zeros(count as usize)?;
+        let mut bytes = memory::zeros(count as usize)?;
         read_at(file, offset, &mut bytes)?;
         let claimed = match bytes[..] {
             // A checksum may follow what Blosc counts.

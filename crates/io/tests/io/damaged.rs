@@ -7,6 +7,8 @@ use crate::support::{Folder, Page, assert_fails, movie, ome, ome_image, read_all
 
 pub fn samples() -> Vec<Vec<u8>> {
     let packed = zstd::bulk::compress(&[7; 64], 1).unwrap();
+    let mut encoder = weezl::encode::Encoder::with_tiff_size_switch(weezl::BitOrder::Msb, 8);
+    let lzw = encoder.encode(&b"aaaabbab".repeat(8)).unwrap();
     let tiles = Page::new(5, 9, 8, false).with(259, 50000).with(322, 8).with(323, 8);
     let runs = r#"<TiffData IFD="1"/><TiffData IFD="0" FirstT="1"/>"#;
     vec![
@@ -15,6 +17,16 @@ pub fn samples() -> Vec<Vec<u8>> {
         movie(0, 4, r#"{"shape": [2, 2, 2, 3], "axes": "TCYX"}"#),
         movie(0, 2, &ome(&ome_image(r#"SizeT="2" DimensionOrder="XYZCT""#, runs))),
         tiff(&[tiles.with(317, 2).chunks(vec![packed; 2])]),
+        tiff(&[Page::new(4, 4, 8, false)
+            .with(277, 4)
+            .with(262, 5)
+            .with(274, 6)
+            .with(259, 5)
+            .chunks(vec![lzw])]),
+        tiff(&[Page::new(2, 3, 2, true)
+            .with(262, 3)
+            .longs(320, &[300; 12])
+            .chunks(vec![vec![0x1b; 2]])]),
         encode(corner(), ImageFormat::Png),
         encode(corner(), ImageFormat::Jpeg),
     ]

@@ -5,6 +5,7 @@ use std::io::{Cursor, Write};
 use bactolens_core::{Plane, PlaneIndex, Region};
 use ndarray::{Array2, Array3, Axis, array};
 use proptest::prelude::*;
+use rand::{RngExt, SeedableRng};
 use tiff::encoder::{Compression, DeflateLevel, Predictor, TiffEncoder, colortype};
 
 use crate::support::{Folder, Page, assert_fails, marks, seeded, tiff};
@@ -190,4 +191,54 @@ fn a_request_outside_the_stack_is_an_error() {
     let stack = folder.stack(tiff(&[Page::marked(1)])).unwrap();
     assert_fails(stack.plane(PlaneIndex::new(1, 0)), &["no frame 1"]);
     assert_fails(stack.region(PlaneIndex::default(), Region::whole(3, 3)), &["outside"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn one_plane_of_a_5_gb_stack_comes_without_the_rest() {
+    use std::os::unix::fs::FileExt;
+    // As ImageJ saves it: one directory, and then the planes back to back. The file is sparse.
+    let (side, frames, start) = (2048, 600, 4096);
+    let page = Page::new(side, side, 16, true).described(format!("ImageJ=1.54\nimages={frames}"));
+    let mut head = tiff(&[page.chunks(vec![vec![]])]);
+    for (tag, value) in [(273_u16, start), (279, 2 * side * side)] {
+        let entry = [&tag.to_be_bytes()[..], &[0, 4, 0, 0, 0, 1]].concat();
+        let at = head.windows(8).position(|bytes| bytes == entry).unwrap();
+        head[at + 8..at + 12].copy_from_slice(&(value as u32).to_be_bytes());
+    }
+    let folder = Folder::new();
+    let path = folder.put("long.tif", head);
+    let file = std::fs::File::options().write(true).open(&path).unwrap();
+    file.write_all_at(&[1, 2], (start + 2 * side * side * frames - 2) as u64).unwrap();
+
+    let bytes_read = || -> usize {
+        let counts = std::fs::read_to_string("/proc/thread-self/io").unwrap();
+        counts.split_whitespace().nth(1).unwrap().parse().unwrap()
+    };
+    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
+        let before = bytes_read();
+        let stack = bactolens_io::open(path).unwrap().stack(0).unwrap();
+        let last = stack.plane(PlaneIndex::new(frames - 1, 0)).unwrap();
+        assert_eq!(last.to_f32()[[side - 1, side - 1]], 258.0);
+        assert!((0..10_000).contains(&(bytes_read() - before - 2 * side * side)));
+    });
+}
+
+#[test]
+fn long_lzw_strips_and_padded_deflate_strips_are_read() {
+    use std::io::Write;
+    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(0);
+    // From one long run to noise that fills the table many times.
+    for highest in [0, 1, 7, 255] {
+        let bytes: Vec<u8> = (0..301 * 400).map(|_| random.random_range(0..=highest)).collect();
+        let mut lzw = weezl::encode::Encoder::with_tiff_size_switch(weezl::BitOrder::Msb, 8);
+        let mut deflate = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+        deflate.write_all(&bytes).unwrap();
+        for (kind, strip) in [(5, lzw.encode(&bytes).unwrap()), (8, deflate.finish().unwrap())] {
+            let (folder, page) = (Folder::new(), Page::new(300, 400, 8, false).with(259, kind));
+            let stack = folder.stack(tiff(&[page.chunks(vec![strip])])).unwrap();
+            let expected = ndarray::Array2::from_shape_fn((300, 400), |(y, x)| bytes[400 * y + x]);
+            assert!(stack.plane(PlaneIndex::default()).unwrap() == expected.into());
+        }
+    }
 }

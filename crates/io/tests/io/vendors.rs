@@ -16,9 +16,10 @@ fn read(files: &Files) -> bactolens_core::Result<usize> {
 fn a_run_that_was_stopped_has_the_frames_that_it_finished() {
     let taken = &planes()[..22];
     let nd2 = |claims| Nd2 { images: 11, claims, ..Nd2::default() }.files();
+    let czi = czi::files(&czi::tiles()[..46], false);
     let uncounted = nd2(json!({ "uiSequenceCount": 0 }));
     for files in
-        [nd2(json!({})), uncounted, micro_manager::stack(taken), micro_manager::ndtiff(taken)]
+        [nd2(json!({})), uncounted, czi, micro_manager::stack(taken), micro_manager::ndtiff(taken)]
     {
         let folder = Folder::new();
         let input = open(lay(&folder, &files)).unwrap();

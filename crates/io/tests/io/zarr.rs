@@ -75,6 +75,7 @@ fn absurd_claims_are_refused() {
         (json!([huge, huge]), json!([2, 2]), "too large"),
         (json!([huge, 2, 2]), json!([1, 2, 2]), "too large"),
         (json!([2, 2]), json!([huge, huge]), "too large"),
+        (json!([2, 2]), json!([40_000, 40_000]), "too large"),
         (json!([40_000, 40_000]), json!([1, 1]), "too large"),
         (json!([2, 2, 2, 2]), json!([1, 1, 2, 2]), "ambiguous"),
     ] {

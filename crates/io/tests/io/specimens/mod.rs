@@ -86,7 +86,7 @@ pub fn all() -> Vec<(&'static str, Files)> {
     vec![
         ("OME-TIFF", ome_set()),
         ("ND2", nd2::Nd2::default().files()),
-        ("lossless ND2", nd2::Nd2 { lossless: true, ..Default::default() }.files()),
+        ("lossless ND2", nd2::Nd2 { lossless: true, phased: true, ..Default::default() }.files()),
         ("CZI", czi::files(&czi::tiles(), false)),
         ("zstd CZI", czi::files(&czi::tiles(), true)),
         ("Micro-Manager", micro_manager::stack(&planes())),

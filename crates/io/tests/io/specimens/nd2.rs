@@ -8,6 +8,8 @@ use super::*;
 
 pub struct Nd2 {
     pub lossless: bool,
+    /// Whether the time loop is one of phases, which hold the loops inside it.
+    pub phased: bool,
     /// How many images were taken before the run ended.
     pub images: usize,
     /// Takes the place of some of the attributes.
@@ -16,7 +18,12 @@ pub struct Nd2 {
 
 impl Default for Nd2 {
     fn default() -> Self {
-        Self { lossless: false, images: FRAMES * POSITIONS * SLICES, claims: json!({}) }
+        Self {
+            lossless: false,
+            phased: false,
+            images: FRAMES * POSITIONS * SLICES,
+            claims: json!({}),
+        }
     }
 }
 
@@ -79,6 +86,9 @@ impl Nd2 {
         let times = json!({
             "eType": 1, "uLoopPars": { "uiCount": FRAMES, "dPeriod": 1e4 }, "ppNextLevelEx": [places],
         });
+        let phase = json!({ "ppNextLevelEx": [{ "SLxExperiment": places }] });
+        let phases = json!({ "pPeriod": [times["uLoopPars"]], "pSubLoops": [phase] });
+        let times = if self.phased { json!({ "eType": 8, "uLoopPars": phases }) } else { times };
         let [a0, a1] = CHANNELS.map(|name| json!({ "sDescription": name, "uiCompCount": 1 }));
         let first = json!({
             "dCalibration": PIXEL_UM, "bCalibrated": true, "sPicturePlanes": { "sPlaneNew": { "a0": a0, "a1": a1 } },
