@@ -102,6 +102,7 @@ TWINS = {
     "unet-small": unet(16, 32, 32, 48),
     "unet-fast": Twin(written.FastUNet, 1, 2, (512, 512)),
     "segformer": Twin(lambda channels, classes, _: Segformer(channels, classes), 3, 2, (512, 512)),
+    "colony-net": Twin(written.ColonyNet, 8, 4, (512, 512)),
     "turra-cnn": Twin(partial(written.turra, (32, 64), 1), 1, 9, (125,)),
     "turra-cnn-shallow": Twin(partial(written.turra, (32,), 1), 1, 9, (125,)),
     "turra-cnn-deep": Twin(partial(written.turra, (32, 64, 128), 2), 1, 9, (125,)),

@@ -47,6 +47,7 @@ TRIALS = {
     "unet-small": Trial((37, 22)),
     "unet-fast": Trial((69, 43)),
     "segformer": Trial((67, 45), 1.0),
+    "colony-net": Trial((69, 43)),
     "turra-cnn": Trial((125,)),
     "turra-cnn-shallow": Trial((21,)),
     "turra-cnn-deep": Trial((21,)),

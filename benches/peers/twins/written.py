@@ -182,3 +182,47 @@ class FastUNet(UNet):
         if maps.shape[2:] == x.shape[2:]:
             return maps
         return nn.functional.interpolate(maps, x.shape[2:], mode="bilinear")
+
+
+class Block(nn.Module):
+    """A convolution and its normalisation, to which something is added before the ReLU."""
+
+    def __init__(self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(inputs, outputs, kernel, stride, padding=1, bias=False)
+        self.norm = nn.BatchNorm2d(outputs)
+
+    def forward(self, x: torch.Tensor, onto: torch.Tensor | None = None) -> torch.Tensor:
+        x = self.norm(self.conv(x))
+        return (x if onto is None else x + onto).relu()
+
+
+class ColonyNet(nn.Module):
+    """A U of residual blocks between a half and an eighth of the resolution."""
+
+    def __init__(self, channels: int, classes: int, _: Sequence[int]) -> None:
+        super().__init__()
+        self.stem = Block(channels, 16, 4, 2)
+        self.upper = Block(16, 16)
+        self.down = nn.ModuleList(Block(width, 2 * width, stride=2) for width in (16, 32))
+        self.quarter = Block(32, 32)
+        self.eighth = nn.ModuleList(nn.Sequential(Block(64, 64), Block(64, 64)) for _ in range(2))
+        self.expand = nn.ModuleList(nn.Conv2d(2 * w, 4 * w, 1, bias=False) for w in (32, 16))
+        self.join = nn.ModuleList(Block(width, width) for width in (32, 16))
+        self.up = nn.ModuleList(Block(width, width) for width in (32, 16))
+        self.head = nn.Conv2d(16, classes, 1)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        half = self.upper(self.stem(x))
+        x = self.down[0](half)
+        quarter = self.quarter(x, x)
+        x = self.down[1](quarter)
+        for pair in self.eighth:
+            first, second = pair.children()
+            x = second(first(x), x)
+        for depth, skip in enumerate((quarter, half)):
+            x = nn.functional.pixel_shuffle(self.expand[depth](x), 2)
+            if x.shape != skip.shape:
+                x = nn.functional.interpolate(x, skip.shape[2:], mode="bilinear")
+            x = self.up[depth](self.join[depth](skip, x))
+        return self.head(x)

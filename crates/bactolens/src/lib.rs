@@ -27,6 +27,7 @@ pub mod masks;
 pub mod metrics;
 pub mod mother_machine;
 pub mod photos;
+pub mod plates;
 mod recipe;
 mod run;
 mod study;

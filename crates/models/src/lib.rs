@@ -27,6 +27,7 @@ pub mod layers;
 pub mod masks;
 mod network;
 pub mod photos;
+pub mod plates;
 pub mod spectra;
 pub mod training;
 mod weights;

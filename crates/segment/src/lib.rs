@@ -26,6 +26,7 @@ mod distance;
 mod matching;
 mod objects;
 mod peaks;
+pub mod plate;
 mod queue;
 mod sets;
 mod threshold;

@@ -21,4 +21,5 @@ pub mod cells;
 pub mod chip;
 pub mod colonies;
 pub mod cube;
+pub mod plate;
 mod random;

@@ -58,6 +58,16 @@ pub(crate) trait Draw: RngExt {
         let all: Vec<T> = all.collect();
         all[self.random_range(0..all.len())]
     }
+
+    /// Uniform from `low` to `high`.
+    fn between(&mut self, low: f32, high: f32) -> f32 {
+        low + (high - low) * self.random::<f32>()
+    }
+
+    /// `value` with this probability, and otherwise 0.
+    fn sometimes(&mut self, probability: f64, value: impl FnOnce(&mut Self) -> f32) -> f32 {
+        if self.random_bool(probability) { value(self) } else { 0.0 }
+    }
 }
 
 impl Draw for ChaCha8Rng {}

@@ -3,6 +3,7 @@
 mod dataset;
 mod evaluate;
 mod figures;
+mod labels;
 mod predict;
 mod traps;
 mod view;
@@ -16,6 +17,7 @@ use bactolens_store::{ModelFile, SampleKind, Stored};
 use self::dataset::Masked;
 pub(crate) use self::dataset::{check_sizes, subject_of};
 pub(crate) use self::evaluate::OVERLAPS;
+pub(crate) use self::labels::write_labels;
 pub use self::traps::masked_traps;
 pub(crate) use self::traps::{check_contrast, measure_traps};
 use crate::learning::{Jobs, Seen, Target};

@@ -18,7 +18,7 @@ pub(super) struct View<'a> {
 }
 
 /// What a stack of masks for `stack` is like.
-pub(super) fn mask_info(stack: &StackInfo) -> StackInfo {
+pub(crate) fn mask_info(stack: &StackInfo) -> StackInfo {
     let shape = Shape { channels: 1, slices: 1, ..stack.shape };
     StackInfo { shape, sample_type: SampleType::U8, channel_names: Vec::new(), ..stack.clone() }
 }

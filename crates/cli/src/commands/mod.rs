@@ -9,6 +9,7 @@ mod lists;
 mod morphology;
 mod mother_machine;
 mod photos;
+mod plates;
 mod simulate;
 mod stained;
 mod study;
@@ -34,6 +35,7 @@ pub enum Command {
     Rates(Batch<stained::Rates>),
     Signatures(Batch<hyperspectral::Signatures>),
     Morphology(Batch<morphology::Morphology>),
+    Plates(Batch<plates::Plates>),
     Train(learning::Train),
     Predict(Batch<learning::Predict>),
     Evaluate(learning::Evaluate),
@@ -56,6 +58,7 @@ impl Command {
             Self::Rates(batch) => batch.run(stained::Rates::run, context),
             Self::Signatures(batch) => batch.run(hyperspectral::Signatures::run, context),
             Self::Morphology(batch) => batch.run(morphology::Morphology::run, context),
+            Self::Plates(batch) => batch.run(plates::Plates::run, context),
             Self::Train(command) => command.run(context),
             Self::Predict(batch) => batch.run(learning::Predict::run, context),
             Self::Evaluate(command) => command.run(context),

@@ -13,6 +13,7 @@ pub enum Simulate {
     Chip(Chip),
     Cube(super::hyperspectral::Cube),
     Colonies(super::photos::Colonies),
+    Plate(super::plates::Plate),
 }
 
 impl Simulate {
@@ -21,6 +22,7 @@ impl Simulate {
             Self::Chip(command) => command.run(context),
             Self::Cube(command) => command.run(context),
             Self::Colonies(command) => command.run(context),
+            Self::Plate(command) => command.run(context),
         }
     }
 }

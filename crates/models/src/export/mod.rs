@@ -98,7 +98,12 @@ impl Network {
         let axes = |channels, space: &[Dimension]| {
             [&[Dimension::free("batch"), Dimension::fixed(channels)], space].concat()
         };
-        let scored = if spec.architecture.task() == Task::Segmentation { &space[..] } else { &[] };
+        let cells = ["cell_rows", "cell_columns"].map(Dimension::free);
+        let scored = match spec.architecture.task() {
+            Task::Classification => &[][..],
+            Task::Segmentation => &space,
+            Task::Detection => &cells,
+        };
         let model = Model {
             ir_version: IR_VERSION,
             producer_name: "bactolens".to_owned(),

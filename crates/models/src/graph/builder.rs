@@ -190,6 +190,12 @@ impl Builder {
         (Graph { steps: self.steps, features, scores }, self.layers)
     }
 
+    /// Ends the network with a head that gives scores for each cell of a map of `features`.
+    pub fn detect(mut self, name: &str, features: Value) -> Built {
+        let scores = self.conv(name, features, Conv::square(self.classes, 1).bias());
+        (Graph { steps: self.steps, features, scores }, self.layers)
+    }
+
     fn push(&mut self, name: &str, op: Op, layer: Option<Layer>, inputs: &[Value]) -> Value {
         let shapes: Vec<_> = inputs.iter().map(|input| &self.shapes[input.0][..]).collect();
         self.shapes.push(op.output_shape(&shapes));

@@ -1,6 +1,7 @@
 //! The registry of architectures. Each file beside it defines one family.
 
 mod classic;
+mod colonies;
 mod dinov2;
 mod efficientnet;
 mod fastvit;
@@ -23,7 +24,7 @@ use serde::{Deserialize, Serialize};
 use crate::graph::{Builder, Built, Value};
 use crate::{ModelError, Network, NetworkSpec, Published, Tensors, WeightsProblem};
 
-static REGISTRY: [Entry; 24] = [
+static REGISTRY: [Entry; 25] = [
     video::R2PLUS1D_18,
     small_video::R2PLUS1D_SMALL,
     video::R3D_18,
@@ -42,6 +43,7 @@ static REGISTRY: [Entry; 24] = [
     unet::UNET_SMALL,
     unet::UNET_FAST,
     segformer::SEGFORMER,
+    colonies::COLONY_NET,
     turra::TURRA_CNN,
     turra::SHALLOW,
     turra::DEEP,
@@ -98,6 +100,8 @@ pub enum Task {
     Classification,
     /// Each pixel.
     Segmentation,
+    /// Each cell of a grid that is coarser than the pixels.
+    Detection,
 }
 
 /// What a network's published weights expect: `(x - mean) / std`, for `x` from 0 to 1.

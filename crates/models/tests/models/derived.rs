@@ -71,7 +71,7 @@ pub fn samples<const D: usize>(network: &Network, batch: usize) -> Tensor<D> {
 pub fn logits(network: &Network, batch: usize) -> Tensor<2> {
     let architecture = network.spec().architecture;
     match (architecture.task(), architecture.axes()) {
-        (Task::Segmentation, _) => {
+        (Task::Segmentation | Task::Detection, _) => {
             network.forward::<4, 4>(samples(network, batch)).map(|maps| maps.flatten(1, 3))
         }
         (_, 1) => network.forward(samples::<3>(network, batch)),

@@ -1,6 +1,7 @@
 //! Checks against stored output of SciPy and scikit-image, and against brute force.
 
 mod clusters;
+mod plate;
 
 use bactolens_core::{Labels, Mask, Sample};
 use bactolens_segment::Connectivity::{Eight, Four};

@@ -3,6 +3,7 @@
 mod cells;
 mod cube;
 mod images;
+mod plate;
 mod settings;
 mod stains;
 mod truth;
