@@ -28,6 +28,7 @@ mod folder;
 mod format;
 mod input;
 mod interleaved;
+mod jpeg;
 mod limits;
 mod listing;
 mod mask_listing;

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::error::{Cause, Result};
 use crate::folder::find_images;
 use crate::table::{Row, Table};
@@ -34,7 +36,7 @@ pub struct Entry {
 /// `strain`.
 ///
 /// A table's paths are relative to its folder, else to the working directory. Labels,
-/// groups or experiments that differ only in letter case or spacing take the first spelling.
+/// groups or experiments that differ only in letter case or spacing take the commonest spelling.
 pub fn read_listing(path: impl AsRef<Path>) -> Result<Vec<Entry>> {
     let path = path.as_ref();
     let mut entries = if path.is_dir() { from_folders(path)? } else { from_table(path)? };
@@ -44,15 +46,21 @@ pub fn read_listing(path: impl AsRef<Path>) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-/// A name without its letter case and spacing.
+/// A name without its letter case and spacing, and with one way of writing each letter.
 pub(crate) fn spelling(name: &str) -> String {
-    name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+    name.split_whitespace().collect::<Vec<_>>().join(" ").nfkc().collect::<String>().to_lowercase()
 }
 
+/// Gives the names of one [`spelling`] their commonest form, or the first of those.
 pub(crate) fn unify<'a>(names: impl Iterator<Item = &'a mut String>) {
-    let mut spellings = HashMap::new();
-    for name in names {
-        *name = spellings.entry(spelling(name)).or_insert_with(|| name.trim().to_owned()).clone();
+    let mut groups: HashMap<String, Vec<&mut String>> = HashMap::new();
+    names.for_each(|name| groups.entry(spelling(name)).or_default().push(name));
+    for names in groups.into_values() {
+        let mut counts: HashMap<&str, usize> = HashMap::new();
+        names.iter().for_each(|name| *counts.entry(name.trim()).or_default() += 1);
+        let forms = names.iter().rev().map(|name| name.trim());
+        let usual = forms.max_by_key(|form| counts[form]).unwrap_or_default().to_owned();
+        names.into_iter().for_each(|name| name.clone_from(&usual));
     }
 }
 

@@ -1,7 +1,7 @@
 //! PNG and JPEG files.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Cursor, Read, Seek};
+use std::io::{BufRead, BufReader, Cursor, Seek};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -16,7 +16,7 @@ use ndarray::ArrayView3;
 use crate::error::{At, Cause, Result, fail};
 use crate::format::{Container, colour_names};
 use crate::interleaved::{pick, turns, upright};
-use crate::{limits, memory};
+use crate::{jpeg, limits, memory};
 
 /// One upright image. Transparency is not a channel.
 #[derive(Clone)]
@@ -45,17 +45,15 @@ impl Photo {
     /// A region of each of these channels, from one decoding.
     fn read(&self, channels: Range<usize>, region: Region) -> Result<Vec<Plane>, Cause> {
         let bytes = fs::read(&self.path)?;
-        if self.format == ImageFormat::Jpeg {
-            check_jpeg_is_whole(&bytes)?;
-        }
         let mut decoder = decoder(Cursor::new(&bytes), bytes.len() as u64, self.format)?;
         if describe_decoded(&mut *decoder)? != self.info {
             fail!(Mismatch, "the file has changed since it was opened");
         }
         let orientation = decoder.orientation()?;
+        let jpeg = (self.format == ImageFormat::Jpeg).then_some(&bytes[..]);
         match self.info.sample_type {
-            SampleType::U8 => decode::<u8>(decoder, orientation, channels, region),
-            _ => decode::<u16>(decoder, orientation, channels, region),
+            SampleType::U8 => decode::<u8>(decoder, jpeg, orientation, channels, region),
+            _ => decode::<u16>(decoder, jpeg, orientation, channels, region),
         }
     }
 }
@@ -63,6 +61,7 @@ impl Photo {
 /// Decodes an image, and turns it upright while its colours are parted, which saves a copy.
 fn decode<T: Sample>(
     decoder: Box<dyn ImageDecoder + '_>,
+    jpeg: Option<&[u8]>,
     orientation: Orientation,
     channels: Range<usize>,
     region: Region,
@@ -70,7 +69,11 @@ fn decode<T: Sample>(
     let (cols, rows) = decoder.dimensions();
     let stored = usize::from(decoder.color_type().channel_count());
     let mut samples = memory::zeros::<T>(rows as usize * cols as usize * stored)?;
-    decoder.read_image_boxed(bytemuck::cast_slice_mut(&mut samples))?;
+    let output = bytemuck::cast_slice_mut(&mut samples);
+    match jpeg {
+        Some(bytes) => jpeg::decode(bytes, stored, output)?,
+        None => decoder.read_image_boxed(output)?,
+    }
     let image = ArrayView3::from_shape((rows as usize, cols as usize, stored), &samples)
         .map_err(|error| Cause::Damaged(error.to_string()))?;
     let image = upright(image, orientation);
@@ -107,7 +110,7 @@ fn describe(path: &Path, format: ImageFormat) -> Result<StackInfo, Cause> {
     let file = File::open(path)?;
     let file_bytes = file.metadata()?.len();
     let mut decoder = match format {
-        ImageFormat::Jpeg => decoder(Cursor::new(jpeg_header(&file)?), file_bytes, format)?,
+        ImageFormat::Jpeg => decoder(Cursor::new(jpeg::header(&file)?), file_bytes, format)?,
         _ => decoder(BufReader::new(&file), file_bytes, format)?,
     };
     describe_decoded(&mut *decoder)
@@ -128,44 +131,6 @@ fn describe_decoded(decoder: &mut dyn ImageDecoder) -> Result<StackInfo, Cause> 
         calibration: Calibration::default(),
         channel_names,
     })
-}
-
-/// A JPEG file up to its first pixels, because the decoder reads all that it is given.
-fn jpeg_header(file: &File) -> Result<Vec<u8>, Cause> {
-    const START_OF_SCAN: u8 = 0xda;
-    let mut reader = BufReader::new(file);
-    let mut header = Vec::new();
-    let mut append = |header: &mut Vec<u8>, count: usize| {
-        let start = header.len();
-        header.resize(start + count, 0);
-        reader.read_exact(&mut header[start..])
-    };
-    loop {
-        append(&mut header, 1)?;
-        if let [.., 0xff, marker @ (0xc0..=0xcf | 0xda..=0xfe)] = header[..] {
-            append(&mut header, 2)?;
-            let length = u16::from_be_bytes([header[header.len() - 2], header[header.len() - 1]]);
-            append(&mut header, usize::from(length).saturating_sub(2))?;
-            if marker == START_OF_SCAN {
-                return Ok(header);
-            }
-        }
-    }
-}
-
-/// Looks for the end marker, because the decoder fills a JPEG that stops early with grey.
-pub(crate) fn check_jpeg_is_whole(mut bytes: &[u8]) -> Result<(), Cause> {
-    loop {
-        bytes = match *bytes {
-            [0xff, 0xd9, ..] => return Ok(()),
-            // Segments are skipped by their length: a thumbnail in one has an end marker too.
-            [0xff, 0xc0..=0xcf | 0xda..=0xfe, high, low, ..] => {
-                bytes.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default()
-            }
-            [_, ref rest @ ..] => &rest[memchr::memchr(0xff, rest).unwrap_or(rest.len())..],
-            [] => fail!(CutShort, "the JPEG data has no end marker"),
-        }
-    }
 }
 
 impl Container for Photo {

@@ -9,7 +9,7 @@ use image::ImageDecoder;
 use image::codecs::jpeg::JpegDecoder;
 
 use crate::error::{Cause, fail};
-use crate::photo::check_jpeg_is_whole;
+use crate::jpeg::check_is_whole;
 
 thread_local! {
     /// Kept, because setting one up costs as much as decoding a small strip.
@@ -107,7 +107,7 @@ fn unpack_runs(mut input: &[u8], output: &mut [u8]) -> usize {
 
 fn jpeg(head: &[u8], input: &[u8], output: &mut [u8], row_bytes: usize) -> Result<usize, Cause> {
     let stream = [head, input.get(2..).unwrap_or_default()].concat();
-    check_jpeg_is_whole(&stream)?;
+    check_is_whole(&stream)?;
     let decoder = JpegDecoder::new(Cursor::new(stream))?;
     let (cols, rows) = decoder.dimensions();
     let fits = cols as usize * usize::from(decoder.color_type().bytes_per_pixel()) == row_bytes;

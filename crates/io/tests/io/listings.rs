@@ -67,3 +67,12 @@ fn a_bad_row_is_named() {
         );
     }
 }
+
+#[test]
+fn a_label_takes_its_commonest_spelling_however_its_accents_are_stored() {
+    let folder = Folder::new();
+    folder.put("a.tif", "");
+    let rows = ["PRÉ", "pre\u{301}", "pré", "pré"].map(|label| format!("a.tif,{label}\n"));
+    let entries = read_listing(folder.put("t.csv", format!("path,label\n{}", rows.concat())));
+    assert_eq!(Vec::from_iter(entries.unwrap().into_iter().map(|entry| entry.label)), ["pré"; 4]);
+}

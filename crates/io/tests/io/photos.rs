@@ -100,3 +100,11 @@ fn a_tiff_photo_comes_as_a_viewer_shows_it() {
         );
     }
 }
+
+#[test]
+fn a_jpeg_that_was_cut_and_closed_again_is_not_filled_in() {
+    let noise = GrayImage::from_fn(64, 64, |x, y| Luma([(x * 37 + y * y * 11) as u8]));
+    let jpeg = encode(noise, ImageFormat::Jpeg);
+    let (folder, closed) = (Folder::new(), [&jpeg[..jpeg.len() / 2], b"\xff\xd9"].concat());
+    crate::support::assert_fails(folder.stack(closed).unwrap().channels(0, 0), &["cut short"]);
+}
