@@ -20,6 +20,7 @@
 //! ```
 
 pub mod cluster;
+mod clusters;
 mod components;
 mod convex;
 mod distance;
@@ -32,6 +33,7 @@ mod sets;
 mod threshold;
 mod watershed;
 
+pub use clusters::clusters;
 pub use components::{Connectivity, components, fill_holes};
 pub use convex::convex_chain;
 pub use distance::distance;

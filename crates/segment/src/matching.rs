@@ -60,6 +60,14 @@ impl Matches {
     pub fn count_error(self) -> f64 {
         self.found.abs_diff(self.truth) as f64 / self.truth.max(1) as f64
     }
+
+    /// The median [`count_error`](Self::count_error) of some images; 0 of none.
+    pub fn median_count_error(images: &[Self]) -> f64 {
+        let mut errors = Vec::from_iter(images.iter().map(|image| image.count_error()));
+        errors.sort_by(f64::total_cmp);
+        let middle = [errors.len().saturating_sub(1) / 2, errors.len() / 2];
+        middle.into_iter().filter_map(|index| errors.get(index)).sum::<f64>() / 2.0
+    }
 }
 
 impl std::iter::Sum for Matches {

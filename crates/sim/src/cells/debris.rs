@@ -54,8 +54,8 @@ impl<'a> Dirt<'a> {
 
     /// Soft blots, out of focus. The small ones are faint.
     pub fn blots(&mut self) {
-        for _ in 0..self.count(2.5) {
-            let (size, edge) = (self.rng.scale(0.25, 2.5), self.rng.random_range(1.0..2.5_f32));
+        for _ in 0..self.count(4.0) {
+            let (size, edge) = (self.rng.scale(0.15, 2.5), self.rng.random_range(1.0..2.5_f32));
             let height = self.rng.scale(0.05, if size < 0.9 { 0.22 } else { 2.5 });
             let squash = self.rng.scale(0.7, 1.4);
             self.stamp(4.0 * size, |x, y| height * bell(((x * squash).hypot(y) / size).powf(edge)));

@@ -4,7 +4,7 @@ use bactolens_core::Labels;
 use bactolens_imaging::bin;
 use ndarray::Array2;
 
-use super::layout::bodies;
+use super::layout::layers;
 use super::raster::Raster;
 use super::{Imaging, Settings, fluorescence, transmitted};
 use crate::camera::Camera;
@@ -19,7 +19,7 @@ const FULL_WELL: f32 = 12_000.0;
 pub struct Field {
     /// Camera counts (row, column).
     pub image: Array2<u16>,
-    /// The cells, from 1. Debris has no label, nor has a sliver of a cell at the edge.
+    /// The cells, from 1. Debris has no label, nor has a sliver of a cell at the edge or under another.
     pub labels: Labels,
     /// The cell of each label, in order.
     pub cells: Vec<Cell>,
@@ -53,17 +53,20 @@ impl Field {
     pub fn new(settings: &Settings, seed: u64) -> Result<Self, SettingsError> {
         settings.check()?;
         let (seed, &Settings { rows, cols, width_px, .. }) = (Seed(seed), settings);
-        let bodies = bodies(settings, &mut seed.named("layout").stream());
+        let [lower, upper] = layers(settings, &mut seed.named("layout").stream());
         // Thin cells are drawn three times as large, so that each pixel still has a middle.
         let fine = if width_px < 6.0 && rows * cols <= 1 << 21 { 3 } else { 1 };
-        let raster = Raster::new(&bodies, (rows * fine, cols * fine), width_px * fine as f32);
+        let raster =
+            |bodies| Raster::new(bodies, (rows * fine, cols * fine), width_px * fine as f32);
+        let mut rasters = vec![raster(&lower)];
+        rasters.extend((!upper.is_empty()).then(|| raster(&upper)));
         let rng = &mut seed.named("optics").stream();
         let Light { image, level, contrast } = match settings.imaging {
             Imaging::Filled | Imaging::Nucleoid | Imaging::Membrane => {
-                fluorescence::light(&raster, settings, rng)
+                fluorescence::light(&rasters, settings, rng)
             }
             Imaging::BrightField | Imaging::Phase | Imaging::Dic => {
-                transmitted::light(&raster, settings, rng)
+                transmitted::light(&rasters, settings, rng)
             }
         };
 
@@ -80,8 +83,10 @@ impl Field {
         }
 
         let owners = Array2::from_shape_fn((rows, cols), |(row, col)| {
-            raster.body_at(row * fine + fine / 2, col * fine + fine / 2)
+            let at = |raster: &Raster| raster.body_at(row * fine + fine / 2, col * fine + fine / 2);
+            rasters.get(1).and_then(at).map(|body| lower.len() + body).or_else(|| at(&rasters[0]))
         });
+        let bodies = Vec::from_iter(lower.iter().chain(&upper));
         let mut areas = vec![0.0; bodies.len()];
         owners.iter().flatten().for_each(|&body| areas[body] += 1.0);
         let (mut cells, mut numbers) = (Vec::new(), vec![0; bodies.len()]);
@@ -93,7 +98,7 @@ impl Field {
                 let shift = (fine / 2) as f32 / fine as f32;
                 let [x, y] =
                     [0, 1].map(|axis| (middle[0][axis] + middle[1][axis]) / 2.0 * width_px - shift);
-                let length = raster.reaches[index] * width_px + width;
+                let length = body.reach() * width_px + width;
                 cells.push(Cell { x, y, length, width, cluster: body.cluster });
                 numbers[index] = cells.len() as u32;
             }

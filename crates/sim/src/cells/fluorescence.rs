@@ -7,11 +7,12 @@ use rand_chacha::ChaCha8Rng;
 use super::debris::Dirt;
 use super::field::Light;
 use super::raster::Raster;
-use super::texture::bell;
+use super::texture::{bell, piled};
 use super::{Imaging, Settings};
 use crate::random::Draw;
 
-pub(super) fn light(raster: &Raster, settings: &Settings, rng: &mut ChaCha8Rng) -> Light {
+/// What the cells of one layer give off.
+fn stain(raster: &Raster, settings: &Settings, rng: &mut ChaCha8Rng) -> Array2<f32> {
     let mut glow = match settings.imaging {
         Imaging::Membrane => membranes(raster, rng),
         Imaging::Nucleoid => nucleoids(raster, rng),
@@ -20,7 +21,7 @@ pub(super) fn light(raster: &Raster, settings: &Settings, rng: &mut ChaCha8Rng) 
     if rng.random_bool(0.2) {
         glow.scaled_add(rng.scale(0.3, 2.5), &raster.granules(3, rng));
     }
-    let (variety, mottle) = (rng.scale(0.08, 0.7), rng.scale(0.02, 0.2));
+    let (variety, mottle) = (rng.scale(0.08, 0.6), rng.scale(0.02, 0.2));
     // No cell is so dim that the noise hides it.
     let dimmest = (2.0 * settings.noise).clamp(0.2, 0.8);
     let mut brightness = || {
@@ -31,15 +32,21 @@ pub(super) fn light(raster: &Raster, settings: &Settings, rng: &mut ChaCha8Rng) 
     Zip::from(&mut glow).and(&raster.spots).and(&grain).for_each(|glow, spot, grain| {
         *glow *= spot.map_or(0.0, |spot| each[spot.body] * (1.0 + mottle * grain));
     });
+    glow
+}
 
+pub(super) fn light(layers: &[Raster], settings: &Settings, rng: &mut ChaCha8Rng) -> Light {
+    // A projection of focal planes shows the brighter of two cells, and a wide field their sum.
+    let (raster, both) = (&layers[0], rng.random::<f32>());
+    let mut glow = piled(layers, both, |layer, rng| stain(layer, settings, rng), rng);
     let mut dirt = Dirt::new(raster, settings.debris, rng);
     dirt.specks();
     dirt.blots();
     dirt.lumps();
     glow += &dirt.image;
-    let widest = if settings.imaging == Imaging::Membrane { 0.16 } else { 0.22 };
+    let widest = if settings.imaging == Imaging::Membrane { 0.18 } else { 0.22 };
     let mut image = raster.lens(&glow, rng.random_range(0.04..widest), 0.8 * settings.defocus, rng);
-    image.scaled_add(rng.scale(0.05, 0.9), &raster.blur(&glow, rng.scale(0.35, 1.5)));
+    image.scaled_add(rng.scale(0.08, 1.6), &raster.blur(&glow, rng.scale(0.25, 1.5)));
 
     let ground = rng.scale(0.02, 2.0);
     let (shade, cloud) =
@@ -54,14 +61,18 @@ pub(super) fn light(raster: &Raster, settings: &Settings, rng: &mut ChaCha8Rng) 
 
 fn cytoplasm(raster: &Raster, rng: &mut ChaCha8Rng) -> Array2<f32> {
     // A confocal section is flat, and the stain may stop short of the wall.
-    let (power, wall) = (rng.random_range(0.3..1.6), rng.random_range(-0.1..0.13));
+    let (power, wall) = (rng.scale(0.25, 1.6), rng.random_range(-0.15..0.13));
     let hollow = if rng.random_bool(0.15) { rng.random_range(0.2..0.7) } else { 0.0 };
-    let band = if rng.random_bool(0.12) { rng.scale(0.4, 2.5) } else { 0.0 };
+    let band = if rng.random_bool(0.2) { rng.scale(0.4, 4.0) } else { 0.0 };
     let holes = raster.granules(2, rng);
     raster.paint(|spot, at| {
         let within = ((spot.depth() - wall) * raster.width + 0.5).clamp(0.0, 1.0);
         // The ring of a division protein, in two cells of three.
-        let ring = if spot.body % 3 > 0 { band * bell(spot.along / 0.08) } else { 0.0 };
+        let ring = if spot.body % 3 > 0 {
+            band * bell(spot.along / 0.08) * (0.4 + 2.0 * spot.across.abs())
+        } else {
+            0.0
+        };
         within * raster.thickness(spot).powf(power) * (1.0 - hollow * holes[at].min(1.0)) + ring
     })
 }
@@ -81,7 +92,7 @@ fn nucleoids(raster: &Raster, rng: &mut ChaCha8Rng) -> Array2<f32> {
 }
 
 fn membranes(raster: &Raster, rng: &mut ChaCha8Rng) -> Array2<f32> {
-    let (rim, fill) = (rng.random_range(0.05..0.09), rng.random_range(0.05..0.7));
+    let (rim, fill) = (rng.random_range(0.05..0.09), rng.random_range(0.05..0.9));
     let septated = rng.random_range(0.0..0.7);
     // Each septum's brightness, and the share of the radius that it has yet to close. A rod whose
     // septum has closed is two cells, and a coccus is one until its halves part.

@@ -3,14 +3,14 @@
 //! A cluster gains one strand at a time, which is a cell or a chain of them. It starts against a
 //! neighbour and grows at both ends until it is long enough or meets another.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::f32::consts::{PI, TAU};
 
 use ndarray::Array2;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use super::{Settings, Shape};
+use super::{Imaging, Settings, Shape};
 use crate::random::Draw;
 
 /// The distance between the beads that a strand is made of.
@@ -55,26 +55,37 @@ struct Habit {
     joint: f32,
     /// The deviation of the change of heading along one width.
     bend: f32,
+    /// The deepest constriction of a cell that is still one.
+    waist: f32,
 }
 
 impl Habit {
-    fn new(shape: Shape, septa_show: bool, rng: &mut ChaCha8Rng) -> Self {
+    fn new(shape: Shape, imaging: Imaging, rng: &mut ChaCha8Rng) -> Self {
+        // Fringes hide whether a waist has closed, so there a rod is one until its halves part.
+        let is_vague = imaging == Imaging::BrightField;
         let rod = Self {
+            waist: if is_vague { 0.5 } else { 0.33 },
             radius: 0.5,
-            length: rng.scale(1.9, 5.0),
-            chain: rng.random_range(1..=2),
+            length: rng.scale(2.0, 5.8),
+            chain: if is_vague { 1 } else { rng.random_range(1..=2) },
             // A wall without a waist ends a cell only where a stain shows it.
-            joint: rng.random_range(if septa_show { 0.9 } else { 1.65 }..2.1),
+            joint: rng.random_range(if imaging == Imaging::Membrane { 0.9 } else { 1.75 }..2.1),
             bend: if rng.random_bool(0.1) { 0.25 } else { rng.scale(0.01, 0.1) },
         };
-        let round = Self { length: rng.random_range(1.0..1.2), joint: rod.joint.max(1.6), ..rod };
+        let round = Self {
+            length: rng.random_range(1.0..1.2),
+            joint: rng.random_range(1.5..2.1),
+            chain: 2,
+            waist: 0.25,
+            ..rod
+        };
         match shape {
             Shape::Rods => rod,
             Shape::Filaments => {
                 Self { length: rng.scale(6.0, 18.0), bend: rod.bend.min(0.1), ..rod }
             }
             Shape::Cocci => round,
-            Shape::Chains if rng.random() => Self { chain: 7, ..rod },
+            Shape::Chains if !is_vague && rng.random() => Self { chain: 7, ..rod },
             Shape::Chains => Self { chain: 12, length: rng.scale(1.0, 1.6), bend: 0.2, ..round },
             Shape::Mixed => {
                 let shapes = [
@@ -83,7 +94,7 @@ impl Habit {
                     (Shape::Chains, 1),
                     (Shape::Filaments, 1),
                 ];
-                let own = Self::new(rng.weighted(&shapes), septa_show, rng);
+                let own = Self::new(rng.weighted(&shapes), imaging, rng);
                 Self { radius: rng.scale(0.38, 0.66), ..own }
             }
         }
@@ -101,12 +112,39 @@ struct Slide<'a> {
     rng: &'a mut ChaCha8Rng,
 }
 
-/// The cells of a field. Some reach past its edges.
-pub(super) fn bodies(settings: &Settings, rng: &mut ChaCha8Rng) -> Vec<Body> {
+/// The cells on the slide, and those that lie on them. Some reach past the field's edges.
+pub(super) fn layers(settings: &Settings, rng: &mut ChaCha8Rng) -> [Vec<Body>; 2] {
     let size = [settings.cols, settings.rows].map(|side| side as f32 / settings.width_px);
-    let septa_show = settings.imaging == super::Imaging::Membrane;
+    let imaging = settings.imaging;
     let kinds = if settings.shape == Shape::Mixed { 3 } else { 1 };
-    let habits = Vec::from_iter((0..kinds).map(|_| Habit::new(settings.shape, septa_show, rng)));
+    let habits = Vec::from_iter((0..kinds).map(|_| Habit::new(settings.shape, imaging, rng)));
+    let lower = layer(size, settings.cells, settings.largest_cluster, &habits, rng);
+    if settings.overlap == 0.0 {
+        return [lower, Vec::new()];
+    }
+    // A sparse layer over the whole field, of which those cells stay that have one to lie on.
+    let room = size[0] * size[1] / (0.5 + habits[0].length);
+    let upper = layer(size, (settings.overlap * room) as usize, 6, &habits, rng);
+    let square = |at: &[f32; 2]| at.map(|place| place.floor() as i32);
+    let below: HashMap<_, _> = lower
+        .iter()
+        .flat_map(|body| body.spine.iter().map(|at| (square(at), body.cluster)))
+        .collect();
+    let resting = upper.into_iter().filter_map(|body| {
+        let cluster = *body.spine.iter().find_map(|at| below.get(&square(at)))?;
+        Some(Body { cluster, ..body })
+    });
+    let upper = resting.collect();
+    [lower, upper]
+}
+
+fn layer(
+    size: [f32; 2],
+    cells: usize,
+    largest_cluster: usize,
+    habits: &[Habit],
+    rng: &mut ChaCha8Rng,
+) -> Vec<Body> {
     let mut slide = Slide {
         size,
         squares: Array2::default(size.map(|side| (side / SQUARE) as usize + 5)),
@@ -116,10 +154,10 @@ pub(super) fn bodies(settings: &Settings, rng: &mut ChaCha8Rng) -> Vec<Body> {
         rng,
     };
     let (mut cluster, mut failures) = (0, 0);
-    while slide.bodies.len() < settings.cells && failures < 200 {
+    while slide.bodies.len() < cells && failures < 200 {
         let before = slide.bodies.len();
-        let wanted = slide.rng.random_range(1..=settings.largest_cluster);
-        slide.grow_cluster(cluster, (before + wanted).min(settings.cells), &habits);
+        let wanted = slide.rng.random_range(1..=largest_cluster);
+        slide.grow_cluster(cluster, (before + wanted).min(cells), habits);
         let grew = slide.bodies.len() > before;
         (cluster, failures) = if grew { (cluster + 1, 0) } else { (cluster, failures + 1) };
     }
@@ -196,7 +234,7 @@ impl Slide<'_> {
             return None;
         }
         let count = (((laid + joint + STEP) / (reach + joint)) as usize).clamp(1, count);
-        self.divide(&beads, count, joint);
+        self.divide(&beads, count, joint, habit.waist);
         for &bead in &beads {
             let square = self.square(bead.at);
             self.squares[square].push(bead);
@@ -214,7 +252,7 @@ impl Slide<'_> {
     }
 
     /// Makes `count` cells of a strand, whose spines end `joint` apart.
-    fn divide(&mut self, beads: &[Bead], count: usize, joint: f32) {
+    fn divide(&mut self, beads: &[Bead], count: usize, joint: f32, waist: f32) {
         let laid = (beads.len() - 1) as f32 * STEP;
         let at = |along: f32| {
             let first = ((along / STEP) as usize).min(beads.len() - 1);
@@ -227,8 +265,8 @@ impl Slide<'_> {
             let reach = (cell as f32 * pitch - joint + uneven - from).max(0.0);
             let pieces = (reach / 0.8).ceil().max(1.0);
             let spine = (0..=pieces as usize).map(|piece| at(from + reach * piece as f32 / pieces));
-            let divides = reach > radius && self.rng.random_bool(0.3);
-            let constriction = if divides { self.rng.random_range(0.0..0.25) } else { 0.0 };
+            let divides = reach > radius && self.rng.random::<f32>() < 1.2 * waist;
+            let constriction = if divides { self.rng.random_range(0.0..waist) } else { 0.0 };
             self.bodies.push(Body { spine: spine.collect(), radius, constriction, cluster });
             from += reach + joint;
         }

@@ -14,10 +14,12 @@ pub struct Settings {
     pub rows: usize,
     /// The width, likewise.
     pub cols: usize,
-    /// The number of cells, up to a million; fewer if there is no room. 120 by default.
+    /// The number of cells on the slide, up to a million; fewer if there is no room. 120 by default.
     pub cells: usize,
     /// Clusters have from 1 to this many cells, evenly; 10 by default. Hundreds give monolayers.
     pub largest_cluster: usize,
+    /// About the share of cells that lie on top of others, 0 to 0.5; none by default.
+    pub overlap: f32,
     /// The usual width of a cell, 3 to 100 pixels; 10 by default.
     pub width_px: f32,
     /// Rods by default.
@@ -75,6 +77,7 @@ impl Default for Settings {
             cols: 512,
             cells: 120,
             largest_cluster: 10,
+            overlap: 0.0,
             width_px: 10.0,
             shape: Shape::Rods,
             imaging: Imaging::Filled,
@@ -92,17 +95,19 @@ impl Settings {
         use Imaging::{BrightField, Dic, Filled, Membrane, Nucleoid, Phase};
         use Shape::{Chains, Cocci, Filaments, Mixed, Rods};
         let rng = &mut Seed(seed).named("settings").stream();
-        let shape = rng.weighted(&[(Rods, 8), (Filaments, 2), (Cocci, 4), (Chains, 3), (Mixed, 3)]);
         let imaging = rng.weighted(&[
-            (Filled, 5),
+            (Filled, 6),
             (Nucleoid, 1),
             (Membrane, 4),
-            (BrightField, 4),
+            (BrightField, 3),
             (Phase, 5),
             (Dic, 1),
         ]);
+        let round = if imaging == Membrane { 12 } else { 3 };
+        let shape =
+            rng.weighted(&[(Rods, 10), (Filaments, 2), (Cocci, round), (Chains, 2), (Mixed, 2)]);
         let width_px =
-            if rng.random_bool(0.2) { rng.scale(3.5, 8.0) } else { rng.scale(8.0, 14.0) };
+            if rng.random_bool(0.15) { rng.scale(3.5, 8.0) } else { rng.scale(8.0, 14.0) };
         let room = widths * widths / if shape == Cocci { 1.5 } else { 3.5 };
         let (cells, largest_cluster) = match rng.random_range(0..20) {
             0 | 1 => (0.0, 1.0),
@@ -112,12 +117,18 @@ impl Settings {
         };
         // Without cells to go by, dirt of another scale could not be told from them.
         let width_px = if cells == 0.0 { Self::default().width_px } else { width_px };
+        let piled = if imaging == Filled { 0.4 } else { 0.1 };
         let side = (widths * width_px) as usize;
         Self {
             rows: side,
             cols: side,
             cells: cells.ceil() as usize,
             largest_cluster: largest_cluster.round() as usize,
+            overlap: if shape != Filaments && rng.random_bool(piled) {
+                rng.scale(0.05, 0.3)
+            } else {
+                0.0
+            },
             width_px,
             shape,
             imaging,
@@ -134,6 +145,7 @@ impl Settings {
             ("cols", self.cols as f64, 16.0..=4096.0),
             ("cells", self.cells as f64, 0.0..=1e6),
             ("largest_cluster", self.largest_cluster as f64, 1.0..=1e6),
+            ("overlap", self.overlap.into(), 0.0..=0.5),
             ("width_px", self.width_px.into(), 3.0..=100.0),
             ("debris", self.debris.into(), 0.0..=1.0),
             ("defocus", self.defocus.into(), 0.0..=1.0),

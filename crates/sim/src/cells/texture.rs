@@ -7,7 +7,7 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::raster::Raster;
-use crate::random::Draw;
+use crate::random::{Draw, Seed};
 
 impl Raster<'_> {
     /// Smooth noise with a deviation near 1, whose blobs are `grain` cell widths across.
@@ -67,4 +67,23 @@ impl Raster<'_> {
 /// A Gaussian of height 1 and deviation 1.
 pub(super) fn bell(x: f32) -> f32 {
     if x.abs() > 4.0 { 0.0 } else { (-0.5 * x * x).exp() }
+}
+
+/// One image of all layers, which are painted alike. Where two overlap, it has the larger value and
+/// the share `both` of the smaller.
+pub(super) fn piled(
+    layers: &[Raster],
+    both: f32,
+    paint: impl Fn(&Raster, &mut ChaCha8Rng) -> Array2<f32>,
+    rng: &mut ChaCha8Rng,
+) -> Array2<f32> {
+    let look = Seed(rng.random());
+    let mut image = paint(&layers[0], &mut look.stream());
+    for upper in &layers[1..] {
+        image.zip_mut_with(&paint(upper, &mut look.stream()), |lower, &upper| {
+            let upper = 1.2 * upper;
+            *lower = lower.max(upper) + both * lower.min(upper);
+        });
+    }
+    image
 }

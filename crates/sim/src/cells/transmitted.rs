@@ -12,11 +12,16 @@ use rand_chacha::ChaCha8Rng;
 use super::debris::Dirt;
 use super::field::Light;
 use super::raster::Raster;
+use super::texture::piled;
 use super::{Imaging, Settings};
 use crate::random::Draw;
 
-pub(super) fn light(raster: &Raster, settings: &Settings, rng: &mut ChaCha8Rng) -> Light {
-    let matter = matter(raster, settings, rng);
+pub(super) fn light(layers: &[Raster], settings: &Settings, rng: &mut ChaCha8Rng) -> Light {
+    let (raster, cells) = (&layers[0], piled(layers, 0.7, matter, rng));
+    let mut grains = Dirt::new(raster, settings.debris, rng);
+    grains.specks();
+    grains.lumps();
+    let matter = cells + grains.image.mapv(|height| height.min(2.0));
     let seen = raster.lens(&matter, rng.random_range(0.05..0.17), 0.7 * settings.defocus, rng);
     let (mut image, contrast) = match settings.imaging {
         Imaging::Phase => (phase(raster, &seen, rng), rng.scale(0.2, 1.4)),
@@ -43,8 +48,8 @@ pub(super) fn light(raster: &Raster, settings: &Settings, rng: &mut ChaCha8Rng) 
     Light { image, level: 1.0, contrast: contrast.min(0.7) }
 }
 
-/// What delays the light: the cells, what is in them, and grains beside them.
-fn matter(raster: &Raster, settings: &Settings, rng: &mut ChaCha8Rng) -> Array2<f32> {
+/// What delays the light: the cells of one layer, and what is in them.
+fn matter(raster: &Raster, rng: &mut ChaCha8Rng) -> Array2<f32> {
     let (power, variety, mottle) =
         (rng.random_range(0.4..1.4), rng.scale(0.03, 0.2), rng.scale(0.01, 0.15));
     let each = Vec::from_iter(raster.bodies.iter().map(|_| rng.factor(variety)));
@@ -55,10 +60,7 @@ fn matter(raster: &Raster, settings: &Settings, rng: &mut ChaCha8Rng) -> Array2<
     if rng.random_bool(0.25) {
         matter.scaled_add(rng.random_range(-0.9..0.6), &raster.granules(2, rng));
     }
-    let mut dirt = Dirt::new(raster, settings.debris, rng);
-    dirt.specks();
-    dirt.lumps();
-    matter + dirt.image.mapv(|height| height.min(2.0))
+    matter
 }
 
 /// Dark matter in a halo, which also lightens the middle of a colony.

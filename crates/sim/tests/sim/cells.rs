@@ -10,7 +10,7 @@ fn any_random_field_labels_each_of_its_cells_and_depends_on_its_seed_alone() {
         let labels: std::collections::BTreeSet<_> =
             field.labels.0.iter().copied().chain([0]).collect();
         assert!(labels.into_iter().eq(0..=field.cells.len() as u32), "{settings:?}");
-        assert!(field.cells.len() <= settings.cells);
+        assert!(field.cells.len() <= settings.cells || settings.overlap > 0.0);
         assert_eq!(field, Field::new(&settings, seed).unwrap());
     }
 }
