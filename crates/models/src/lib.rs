@@ -15,6 +15,7 @@
 //! # Ok::<(), bactolens_models::ModelError>(())
 //! ```
 
+pub mod cells;
 pub mod clips;
 pub mod clusters;
 pub mod dense;

@@ -32,5 +32,5 @@ pub(crate) mod windows;
 
 pub use cut::Cut;
 pub use lighting::Lighting;
-pub use run::{each_window, forward, maps};
+pub use run::{each_window, each_window_turned, forward, maps};
 pub use tiles::Tiles;

@@ -43,6 +43,18 @@ pub fn each_window(
     network: &Network,
     size: (usize, usize),
     read: impl Fn(Region) -> Result<Array3<f32>> + Sync,
+    write: impl FnMut(Region, ArrayView3<'_, f32>),
+) -> Result<()> {
+    each_window_turned(network, size, 1, read, write)
+}
+
+/// As [`each_window`], with the mean of the maps of each window in 1 to 4 orientations. It is for
+/// maps that turn with the image, and takes that many times as long.
+pub fn each_window_turned(
+    network: &Network,
+    size: (usize, usize),
+    orientations: usize,
+    read: impl Fn(Region) -> Result<Array3<f32>> + Sync,
     mut write: impl FnMut(Region, ArrayView3<'_, f32>),
 ) -> Result<()> {
     if size.0 == 0 || size.1 == 0 {
@@ -61,7 +73,7 @@ pub fn each_window(
     for windows in seamless(size).chunks(rayon::current_num_threads()) {
         let inputs: Vec<_> = windows.par_iter().map(input).collect();
         for (Window { seen, kept: [down, across] }, input) in windows.iter().zip(inputs) {
-            let maps = forward(network, input?.insert_axis(Axis(0)))?;
+            let maps = mean_of_turns(network, input?.insert_axis(Axis(0)), orientations)?;
             let [top, left, rows, cols] =
                 [down.start, across.start, down.len(), across.len()].map(|it| it.div_ceil(step));
             let (row, col) = (top - seen.top / step, left - seen.left / step);
@@ -70,6 +82,31 @@ pub fn each_window(
         }
     }
     Ok(())
+}
+
+fn mean_of_turns(
+    network: &Network,
+    input: Array4<f32>,
+    orientations: usize,
+) -> Result<Array4<f32>> {
+    // Each is its own inverse: a mirror along the other diagonal, and two more mirrors.
+    let turn = |mut maps: Array4<f32>, orientation| {
+        if orientation != 3 {
+            maps.invert_axis(Axis(2));
+        }
+        if orientation == 1 {
+            maps.invert_axis(Axis(3));
+        }
+        if orientation != 2 {
+            maps.swap_axes(2, 3);
+        }
+        maps
+    };
+    let (count, mut sum) = (orientations.clamp(1, 4), forward(network, input.clone())?);
+    for orientation in 1..count {
+        sum += &turn(forward(network, turn(input.clone(), orientation))?, orientation);
+    }
+    Ok(sum / count as f32)
 }
 
 /// The pixels of the input along one pixel of the maps.
