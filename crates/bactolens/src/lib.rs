@@ -18,6 +18,7 @@
 //! # Ok::<(), bactolens::core::Error>(())
 //! ```
 
+pub mod cells;
 mod context;
 mod convert;
 mod error;

@@ -3,14 +3,16 @@
 use std::path::Path;
 
 use bactolens_core::Result;
+use bactolens_models::cells::CellRecipe;
 use bactolens_models::clips::ClipRecipe;
-use bactolens_models::masks::{MaskRecipe, MaskSegmenter};
+use bactolens_models::masks::{MaskRecipe, MaskSegmenter, Subject};
 use bactolens_models::photos::PhotoRecipe;
 use bactolens_models::spectra::SpectrumRecipe;
 use bactolens_store::{ModelFile, SampleKind, Stored};
 use serde::Serialize;
 use toml::{Table, Value};
 
+use crate::cells::numbers_objects;
 use crate::error::At;
 use crate::hyperspectral::holds_spectra;
 use crate::learning::Jobs;
@@ -30,6 +32,8 @@ pub enum Recipe {
     Traps(ClipRecipe),
     /// For a segmenter.
     Masks(MaskRecipe),
+    /// For a segmenter that outlines each cell.
+    Cells(CellRecipe),
     /// For the signatures of colonies, and tables of spectra or other features.
     Spectra(SpectrumRecipe),
     /// For photos of colonies, one to a photo or on whole plates.
@@ -40,7 +44,7 @@ impl Recipe {
     /// The names of the built-in recipes. The first of each kind is its default.
     pub fn names() -> impl Iterator<Item = &'static str> {
         let names = ClipRecipe::names().chain(MaskRecipe::names()).chain(SpectrumRecipe::names());
-        names.chain(PhotoRecipe::names())
+        names.chain(PhotoRecipe::names()).chain([CellRecipe::NAME])
     }
 
     /// The built-in recipe of this name.
@@ -49,13 +53,18 @@ impl Recipe {
         let known = traps.or_else(|| MaskRecipe::builtin(name).map(Self::Masks));
         let known = known.or_else(|| SpectrumRecipe::builtin(name).map(Self::Spectra));
         let known = known.or_else(|| PhotoRecipe::builtin(name).map(Self::Photos));
+        let known = known
+            .or_else(|| (name == CellRecipe::NAME).then(|| Self::Cells(CellRecipe::default())));
         known.ok_or_else(|| Error::UnknownRecipe(name.to_owned()))
     }
 
     /// The default recipe for the kind of samples that `data` holds.
     pub fn default_for(data: &Data) -> Result<Self> {
         if data.masks.is_some() {
-            return Ok(Self::Masks(MaskRecipe::small(crate::masks::subject_of(data)?)));
+            return Ok(match crate::masks::subject_of(data)? {
+                Subject::Images if numbers_objects(data)? => Self::Cells(CellRecipe::default()),
+                subject => Self::Masks(MaskRecipe::small(subject)),
+            });
         }
         if holds_spectra(data)? {
             return Ok(Self::Spectra(SpectrumRecipe::default()));
@@ -70,6 +79,7 @@ impl Recipe {
     pub fn of_model(model: &ModelFile) -> Result<Self> {
         match model.sample() {
             SampleKind::TrapMovie => Ok(Self::Traps(model.get()?)),
+            SampleKind::Image if model.get::<CellRecipe>().is_ok() => Ok(Self::Cells(model.get()?)),
             SampleKind::Image => Ok(Self::Masks(MaskSegmenter::load(model)?.recipe().clone())),
             SampleKind::Spectrum => Ok(Self::Spectra(model.get()?)),
             SampleKind::Photo => Ok(Self::Photos(model.get()?)),
@@ -81,6 +91,7 @@ impl Recipe {
         match self {
             Self::Traps(recipe) => recipe,
             Self::Masks(recipe) => recipe,
+            Self::Cells(recipe) => recipe,
             Self::Spectra(recipe) => recipe,
             Self::Photos(recipe) => recipe,
         }

@@ -50,6 +50,10 @@ impl<'a> Target<'a> {
         Ok(Self { model, data, command })
     }
 
+    pub fn path(&self) -> &Path {
+        self.model
+    }
+
     /// The folder for the training's checkpoints.
     pub fn checkpoints(&self) -> PathBuf {
         self.model.with_file_name(".bactolens-checkpoints")

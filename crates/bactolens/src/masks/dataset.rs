@@ -1,32 +1,37 @@
 //! Images and their masks on disk, as a data set.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use bactolens_core::{Dataset, Result, Samples, Silent, Source, Stack};
+use bactolens_core::{Dataset, Labels, Mask, Result, Samples, Silent, Source, Stack};
 use bactolens_imaging::profile::{mean, quantile};
 use bactolens_io::{MaskEntry, MaskListing, read_mask_listing};
 use bactolens_models::masks::{MaskRecipe, MaskedImage, Subject};
+use bactolens_segment::{Connectivity, components};
+use bactolens_store::{ModelFile, SampleKind, Stored};
 use bactolens_traps::{Contrast, Settings, survey};
+use ndarray::Array2;
 
 use super::traps::{check_contrast, contrast, masked_traps};
-use super::view::{View, to_mask};
+use super::view::{View, mask_values, to_mask};
+use crate::learning::{Jobs, Seen, Target};
 use crate::mother_machine::is_one_trap;
 use crate::run::{counted, is_simulated};
-use crate::{Context, Data, Error};
+use crate::{Context, Data, Error, Outcome};
 
 /// A data set of masked images.
-pub(super) struct Masked {
-    pub dataset: Dataset<MaskedImage>,
+pub(crate) struct Masked<S: Clone = MaskedImage> {
+    pub dataset: Dataset<S>,
     /// What the data set's groups are, as a noun.
     pub grouping: &'static str,
     pub simulated: bool,
 }
 
 /// One position of an entry, and its masks.
-struct Pair {
+pub(crate) struct Pair {
     name: String,
-    images: Box<dyn Stack>,
+    pub images: Box<dyn Stack>,
     masks: Box<dyn Stack>,
 }
 
@@ -58,6 +63,18 @@ impl Samples<MaskedImage> for Items {
 impl Masked {
     /// Each frame is a sample or, for a recipe of traps, each trap in each frame of a chip.
     pub fn read(data: &Data, recipe: &MaskRecipe, context: &Context) -> Result<Self> {
+        Self::gather(data, context, |pair| pair.items(recipe), Items)
+    }
+}
+
+impl<S: Clone + 'static> Masked<S> {
+    /// `items_of` gives the frames of each place in a pair, and `samples` joins them all.
+    pub fn gather<I, T: Samples<S> + 'static>(
+        data: &Data,
+        context: &Context,
+        items_of: impl Fn(Pair) -> Result<Vec<Vec<I>>>,
+        samples: impl FnOnce(Vec<I>) -> T,
+    ) -> Result<Self> {
         let MaskListing { entries, unmasked } = listing(data)?;
         if let Some(first) = unmasked.first() {
             let (count, first) = (counted(unmasked.len(), "image"), first.display());
@@ -72,7 +89,7 @@ impl Masked {
             for pair in Pair::all(entry, context)? {
                 let (name, file) = (pair.name.clone(), entry.image.display().to_string());
                 simulated |= is_simulated(&*pair.images);
-                let parts = pair.items(recipe).map_err(|cause| Error::at(&entry.image, cause))?;
+                let parts = items_of(pair).map_err(|cause| Error::at(&entry.image, cause))?;
                 for (place, part) in parts.into_iter().enumerate() {
                     let group = entry.group.clone().unwrap_or_else(|| file.clone());
                     let origin = [group, name.clone(), format!("{name} {place}")];
@@ -88,8 +105,31 @@ impl Masked {
         let several = |level: &usize| origins.iter().any(|it| it[*level] != origins[0][*level]);
         let level = (0..3).find(several).unwrap_or(0);
         let groups: Vec<&str> = origins.iter().map(|origin| &*origin[level]).collect();
-        let dataset = Dataset::new(Items(items), &vec![""; groups.len()], &groups)?;
+        let dataset = Dataset::new(samples(items), &vec![""; groups.len()], &groups)?;
         Ok(Self { dataset, grouping: [widest, "position", "trap"][level], simulated })
+    }
+
+    /// Writes the model that a recipe made of these samples, each of which is a `noun`.
+    pub fn write_model(
+        &self,
+        segmenter: &impl Stored,
+        fingerprint: fn(&S) -> Vec<f32>,
+        noun: &str,
+        recipe: &dyn Jobs,
+        target: Target,
+    ) -> Result<Outcome> {
+        let (mut file, count) = (ModelFile::new(SampleKind::Image), self.dataset.count());
+        segmenter.save(&mut file)?;
+        file.put(&Seen::of(&self.dataset, fingerprint)?)?;
+        let main_file = Some(target.path().to_owned());
+        target.write(file, count, self.simulated)?;
+        let summary = format!(
+            "Trained on {}{}, for {}. `evaluate --masks` scores it on others.",
+            counted(count, noun),
+            if self.simulated { " (simulated)" } else { "" },
+            recipe.summary(),
+        );
+        Ok(Outcome { summary: vec![summary], failures: Vec::new(), main_file })
     }
 }
 
@@ -131,6 +171,39 @@ impl Pair {
         (0..count).map(pair).collect()
     }
 
+    /// The first position of each of the data's first entries.
+    pub fn first(data: &Data, entries: usize) -> Result<Vec<Self>> {
+        let first = |entry| Ok(Self::all(entry, &Context::default())?.remove(0));
+        listing(data)?.entries.iter().take(entries).map(first).collect()
+    }
+
+    /// What messages call a frame.
+    pub fn frame_name(&self, frame: usize) -> String {
+        match self.images.info().shape.frames {
+            1 => self.name.clone(),
+            _ => format!("{}, frame {frame}", self.name),
+        }
+    }
+
+    /// A number for each value or colour of a frame's mask, and 0 for black.
+    pub fn mask_values(&self, frame: usize) -> Result<Array2<u64>> {
+        mask_values(&*self.masks, frame)
+    }
+
+    /// The objects of a frame's mask: one for each value, or each region if there is one value.
+    pub fn labels(&self, frame: usize) -> Result<Labels> {
+        let mut numbers = HashMap::new();
+        let labels = Labels(self.mask_values(frame)?.mapv(|value| {
+            let next = numbers.len() as u32 + 1;
+            if value == 0 { 0 } else { *numbers.entry(value).or_insert(next) }
+        }));
+        Ok(if numbers.len() == 1 {
+            components(&Mask::from(&labels), Connectivity::Four)
+        } else {
+            labels
+        })
+    }
+
     /// The frames of each trap, or those of the whole stack.
     fn items(self, recipe: &MaskRecipe) -> Result<Vec<Vec<Item>>> {
         if recipe.subject == Subject::Images || is_one_trap(&*self.images) {
@@ -148,12 +221,8 @@ impl Pair {
 
     fn frame(&self, channels: &[usize], frame: usize) -> Result<MaskedImage> {
         let info = self.images.info();
-        let name = match info.shape.frames {
-            1 => self.name.clone(),
-            _ => format!("{}, frame {frame}", self.name),
-        };
         Ok(MaskedImage {
-            name,
+            name: self.frame_name(frame),
             image: View::grey(&*self.images, channels.to_vec()).frame(frame)?,
             mask: to_mask(&View::masks(&*self.masks).frame(frame)?),
             pixel_size_um: info.calibration.pixel_size_um,
@@ -165,7 +234,7 @@ impl Pair {
         let Ok(survey) = survey(&*self.images, &Settings::default(), &Silent) else {
             return Ok(None);
         };
-        let marked = |mask: &bactolens_core::Mask| mask.0.iter().filter(|&&object| object).count();
+        let marked = |mask: &Mask| mask.0.iter().filter(|&&object| object).count();
         let traps = masked_traps("", &*self.images, &*self.masks, &survey)?;
         let in_traps: usize = traps.iter().flatten().map(|trap| marked(&trap.mask)).sum();
         let masks = View::masks(&*self.masks);
@@ -192,7 +261,7 @@ impl Pair {
 
 /// What the data's first image shows.
 pub(crate) fn subject_of(data: &Data) -> Result<Subject> {
-    let pair = Pair::all(&listing(data)?.entries[0], &Context::default())?.remove(0);
+    let pair = Pair::first(data, 1)?.remove(0);
     let single = is_one_trap(&*pair.images);
     Ok(match if single { Some(pair.trap_contrast()?) } else { pair.chip_contrast()? } {
         None => Subject::Images,
@@ -235,5 +304,9 @@ pub(super) fn channels(stack: &dyn Stack, recipe: &MaskRecipe) -> Result<Vec<usi
 
 /// Numbers that hardly any other sample has.
 pub(super) fn fingerprint(masked: &MaskedImage) -> Vec<f32> {
-    masked.image.iter().copied().step_by((masked.image.len() / 1024) | 1).collect()
+    fingerprint_of(&masked.image)
+}
+
+pub(crate) fn fingerprint_of(image: &Array2<f32>) -> Vec<f32> {
+    image.iter().copied().step_by((image.len() / 1024) | 1).collect()
 }

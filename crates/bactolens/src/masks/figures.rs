@@ -6,7 +6,7 @@ use bactolens_report::{Block, Colour, Mark, Picture};
 use ndarray::{Array2, ArrayView2, s};
 
 /// The images that a report shows.
-pub(super) const SHOWN: usize = 12;
+pub(crate) const SHOWN: usize = 12;
 /// The most straight pieces of an outline, which keeps a noisy mask from swelling the page.
 const MOST_EDGES: usize = 20_000;
 

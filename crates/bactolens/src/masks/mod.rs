@@ -10,18 +10,21 @@ mod view;
 
 use std::path::Path;
 
-use bactolens_core::{Learner, Result, Samples};
+use bactolens_core::{Learner, Result};
+use bactolens_models::cells::{CellRecipe, CellSegmenter};
 use bactolens_models::masks::{MaskLearner, MaskRecipe, MaskSegmenter, Subject};
 use bactolens_store::{ModelFile, SampleKind, Stored};
 
-use self::dataset::Masked;
-pub(crate) use self::dataset::{check_sizes, subject_of};
-pub(crate) use self::evaluate::OVERLAPS;
+pub(crate) use self::dataset::{Masked, Pair, check_sizes, fingerprint_of, subject_of};
+pub(crate) use self::evaluate::{OVERLAPS, Scored};
+pub(crate) use self::figures::SHOWN;
 pub(crate) use self::labels::write_labels;
+pub(crate) use self::predict::PREDICTED;
 pub use self::traps::masked_traps;
 pub(crate) use self::traps::{check_contrast, measure_traps};
-use crate::learning::{Jobs, Seen, Target};
-use crate::run::{Run, counted};
+pub(crate) use self::view::mask_info;
+use crate::learning::{Jobs, Target};
+use crate::run::Run;
 use crate::{Context, Data, Error, Outcome, Recipe};
 
 /// The name that stands for the bundled segmenter of traps in phase contrast.
@@ -29,10 +32,13 @@ pub const PHASE: &str = "phase";
 /// The folder of a run's masks.
 pub(crate) const MASKS: &str = "masks";
 
-/// Opens a model file, or the bundled segmenter if `model` is [`PHASE`] and no file has that name.
+/// Opens a model file, or the bundled segmenter that `model` names if no file has that name.
 pub(crate) fn open_model(model: &Path) -> Result<ModelFile> {
     if model == Path::new(PHASE) && !model.is_file() {
         return Ok(MaskSegmenter::phase_file());
+    }
+    if model == Path::new(crate::cells::BUNDLED) && !model.is_file() {
+        return Ok(CellSegmenter::bundled_file());
     }
     Ok(ModelFile::open(model)?)
 }
@@ -43,6 +49,11 @@ pub(crate) fn open_segmenter(model: &Path, context: &Context) -> Result<MaskSegm
     if file.sample() != SampleKind::Image {
         let problem =
             format!("it is no segmenter; expected `{PHASE}` or a model of `train --masks`");
+        return Err(Error::at(model, problem).into());
+    }
+    if file.get::<CellRecipe>().is_ok() {
+        let problem =
+            "it outlines single cells; expected a model of `train --masks --recipe masks-small`";
         return Err(Error::at(model, problem).into());
     }
     load(&file, context)
@@ -83,21 +94,10 @@ impl Jobs for MaskRecipe {
     fn train(&self, data: &Data, model: &Path, context: &Context) -> Result<Outcome> {
         let target = Target::claim(model, data, &Recipe::Masks(self.clone()), context)?;
         let learner = MaskLearner::new(self.clone(), &context.device.open()?)?;
-        let Masked { dataset, simulated, .. } = Masked::read(data, self, context)?;
+        let masked = Masked::read(data, self, context)?;
         let learner = learner.with_checkpoints(target.checkpoints());
-        let segmenter = learner.fit(&dataset, context.progress)?;
-
-        let mut file = ModelFile::new(SampleKind::Image);
-        segmenter.save(&mut file)?;
-        file.put(&Seen::of(&dataset, dataset::fingerprint)?)?;
-        target.write(file, dataset.count(), simulated)?;
-        let summary = format!(
-            "Trained on {}{}, for {}. `evaluate --masks` scores it on others.",
-            counted(dataset.count(), noun(self.subject)),
-            if simulated { " (simulated)" } else { "" },
-            self.summary(),
-        );
-        Ok(Outcome { summary: vec![summary], failures: Vec::new(), main_file: Some(model.into()) })
+        let segmenter = learner.fit(&masked.dataset, context.progress)?;
+        masked.write_model(&segmenter, dataset::fingerprint, noun(self.subject), self, target)
     }
 
     fn cross_validate(&self, data: &Data, folds: usize, run: &mut Run) -> Result<()> {

@@ -16,10 +16,13 @@ use crate::learning::PREDICTIONS;
 use crate::mother_machine::is_one_trap;
 use crate::run::{Run, counted, unique_stems};
 
+/// The columns of a segmenter's predictions.
+pub(crate) const PREDICTED: [&str; 6] =
+    ["input", "position", "frame", "regions", "area_px", "mask"];
+
 /// Writes a stack of masks for each position, and a row for each frame.
 pub(super) fn predict(segmenter: &MaskSegmenter, inputs: &[&Path], run: &mut Run) -> Result<()> {
     let (input, recipe) = (run.context.open(inputs)?, segmenter.recipe());
-    let header = ["input", "position", "frame", "regions", "area_px", "mask"];
     let stems = unique_stems(&input);
     let segmented = run.each_position(&input, |run, position| {
         let stack = &*position.stack;
@@ -56,7 +59,7 @@ pub(super) fn predict(segmenter: &MaskSegmenter, inputs: &[&Path], run: &mut Run
         Ok((rows, picture))
     })?;
     let rows = || segmented.iter().flat_map(|(rows, _)| rows);
-    write_table(run.path(PREDICTIONS), &header, rows())?;
+    write_table(run.path(PREDICTIONS), &PREDICTED, rows())?;
     run.say(format!("Segmented {}.", counted(rows().count(), "image")));
     let pictures = segmented.into_iter().filter_map(|(_, picture)| picture);
     let width = if recipe.subject == Subject::Images { Width::Half } else { Width::Sixth };

@@ -45,19 +45,7 @@ impl<'a> View<'a> {
 
     /// A stack of masks or of labels, in black and white.
     pub fn masks(stack: &'a dyn Stack) -> Self {
-        let Shape { rows, cols, channels, slices, .. } = stack.info().shape;
-        let make = move |frame| {
-            // Labels may be saved as colours.
-            let mut labels = Array2::<u64>::zeros((rows, cols));
-            for channel in 0..channels {
-                let plane = stack.plane(PlaneIndex { frame, channel, slice: slices / 2 })?;
-                let join = |label: &mut u64, value: &f32| {
-                    *label = label.rotate_left(21) ^ u64::from(value.abs().to_bits());
-                };
-                labels.zip_mut_with(&plane.to_f32(), join);
-            }
-            Ok(mask_plane(&apart(&labels)))
-        };
+        let make = move |frame| Ok(mask_plane(&apart(&mask_values(stack, frame)?)));
         Self { info: mask_info(stack.info()), make: Box::new(make) }
     }
 
@@ -87,6 +75,18 @@ impl Stack for View<'_> {
             .crop(region)
             .ok_or("a frame differs from its stack in size")?)
     }
+}
+
+/// A number for each value of a frame of masks, which may be saved as colours; 0 for black.
+pub(super) fn mask_values(stack: &dyn Stack, frame: usize) -> Result<Array2<u64>> {
+    let Shape { rows, cols, slices, .. } = stack.info().shape;
+    let mut values = Array2::<u64>::zeros((rows, cols));
+    for plane in stack.channels(frame, slices / 2)? {
+        values.zip_mut_with(&plane.to_f32(), |joined, value| {
+            *joined = joined.rotate_left(21) ^ u64::from(value.abs().to_bits());
+        });
+    }
+    Ok(values)
 }
 
 /// The pixels of a black and white plane, perhaps interpolated, that are nearer to white.

@@ -1,6 +1,7 @@
 //! Each command's arguments, and the pipeline that they go to.
 
 mod batch;
+mod cells;
 mod completions;
 mod files;
 mod hyperspectral;
@@ -36,6 +37,7 @@ pub enum Command {
     Signatures(Batch<hyperspectral::Signatures>),
     Morphology(Batch<morphology::Morphology>),
     Plates(Batch<plates::Plates>),
+    Cells(Batch<cells::Cells>),
     Train(learning::Train),
     Predict(Batch<learning::Predict>),
     Evaluate(learning::Evaluate),
@@ -59,6 +61,7 @@ impl Command {
             Self::Signatures(batch) => batch.run(hyperspectral::Signatures::run, context),
             Self::Morphology(batch) => batch.run(morphology::Morphology::run, context),
             Self::Plates(batch) => batch.run(plates::Plates::run, context),
+            Self::Cells(batch) => batch.run(cells::Cells::run, context),
             Self::Train(command) => command.run(context),
             Self::Predict(batch) => batch.run(learning::Predict::run, context),
             Self::Evaluate(command) => command.run(context),

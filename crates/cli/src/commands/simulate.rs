@@ -14,6 +14,7 @@ pub enum Simulate {
     Cube(super::hyperspectral::Cube),
     Colonies(super::photos::Colonies),
     Plate(super::plates::Plate),
+    Cells(super::cells::Slides),
 }
 
 impl Simulate {
@@ -23,6 +24,7 @@ impl Simulate {
             Self::Cube(command) => command.run(context),
             Self::Colonies(command) => command.run(context),
             Self::Plate(command) => command.run(context),
+            Self::Cells(command) => command.run(context),
         }
     }
 }
