@@ -1,9 +1,9 @@
-//! Normalisation across the channels of each pixel or token, for inference.
+//! Normalisation across the channels of each pixel or token.
 
 use burn::tensor::Tensor;
 use pulp::{Simd, WithSimd};
 
-use crate::graph::Operand;
+use crate::graph::{Operand, record};
 use crate::map::{Form, Map};
 use crate::simd::Vector;
 
@@ -26,8 +26,7 @@ pub fn layer_norm<const D: usize>(
 }
 
 /// Divides `x` (batch, channel, row, column) by `(k + alpha · m)^beta`, where `m` is the mean
-/// square of an odd `size` of neighbouring channels. For inference only, and for AlexNet's `beta`
-/// of ¾.
+/// square of an odd `size` of neighbouring channels. Only for AlexNet's `beta` of ¾.
 pub fn local_response_norm(
     x: &Tensor<4>,
     size: usize,
@@ -35,20 +34,19 @@ pub fn local_response_norm(
     beta: f32,
     k: f32,
 ) -> Option<Tensor<4>> {
-    let x = Operand::new(x).filter(|x| !x.is_tracked() && beta == 0.75 && size % 2 == 1)?;
-    let map = x.map(1)?;
-    let output = Map::from_pixels(map.form, 1, &|pixels, output| {
-        let (values, channels) = (map.pixels(pixels), map.form.channels);
-        map.form.isa.run(LocalResponse {
-            values,
-            output,
-            channels,
-            size,
-            factor: alpha / size as f32,
-            k,
-        });
-    });
-    Some(x.constant(output.tensor).into_tensor())
+    let x = Operand::new(x).filter(|_| beta == 0.75 && size % 2 == 1)?;
+    let (map, factor) = (x.map(1)?, alpha / size as f32);
+    let pass = move |gradient: Option<&Map>| {
+        Map::from_pixels(map.form, 1, &|pixels, output| {
+            let gradient = gradient.map(|gradient| gradient.pixels(pixels.clone()));
+            let (values, channels) = (map.pixels(pixels), map.form.channels);
+            map.form.isa.run(LocalResponse { values, gradient, output, channels, size, factor, k });
+        })
+    };
+    let output = pass(None);
+    let normalised =
+        record(&[Some(&x)], output, move |gradient, _| vec![Some(pass(Some(&gradient)).tensor)]);
+    Some(normalised.into_tensor())
 }
 
 fn by_layer(x: &Operand, weight: &Operand, bias: &Operand, eps: f32) -> Option<Operand> {
@@ -119,6 +117,8 @@ impl WithSimd for LayerNorm<'_> {
 
 struct LocalResponse<'a> {
     values: &'a [f32],
+    /// That of the result, if the output is to be that of the values.
+    gradient: Option<&'a [f32]>,
     output: &'a mut [f32],
     channels: usize,
     size: usize,
@@ -142,22 +142,46 @@ impl WithSimd for LocalResponse<'_> {
                 *square = value * value;
             }
         }
-        for ((pixel, output), squares) in self
-            .values
-            .chunks(pitch)
-            .zip(self.output.chunks_mut(pitch))
-            .zip(squares.chunks(spacing))
-        {
-            for at in (0..pitch).step_by(S::F32_LANES) {
-                let mut sum = Vector::splat(simd, 0.0);
-                for neighbour in at..at + self.size {
-                    sum = sum + Vector::read(simd, squares, neighbour);
+        // What each channel's gradient passes to its neighbours, laid out as the squares are.
+        let mut passed = vec![0.0; self.gradient.map_or(0, |_| squares.len())];
+        let (reach, pixels) = (self.size / 2, self.values.len() / pitch);
+        for pixel in 0..pixels {
+            for channel in (0..pitch).step_by(S::F32_LANES) {
+                let (at, near) = (pixel * pitch + channel, pixel * spacing + channel);
+                let base = window_sum(simd, &squares, near, self.size) * self.factor + self.k;
+                let root = simd.sqrt_f32s(base.1);
+                let divisor = Vector(simd, root) * Vector(simd, simd.sqrt_f32s(root));
+                let value = Vector::read(simd, self.values, at);
+                if let Some(gradient) = self.gradient {
+                    let own = Vector::read(simd, gradient, at) / divisor;
+                    own.write(self.output, at);
+                    (own * value / base).write(&mut passed, near + reach);
+                } else {
+                    (value / divisor).write(self.output, at);
                 }
-                let root = simd.sqrt_f32s((sum * self.factor + self.k).1);
-                (Vector::read(simd, pixel, at)
-                    / (Vector(simd, root) * Vector(simd, simd.sqrt_f32s(root))))
-                .write(output, at);
+            }
+        }
+        // The padding holds arbitrary values.
+        passed.chunks_mut(spacing).for_each(|pixel| pixel[reach + self.channels..].fill(0.0));
+        for pixel in 0..passed.len() / spacing {
+            for channel in (0..pitch).step_by(S::F32_LANES) {
+                let at = pixel * pitch + channel;
+                let received = window_sum(simd, &passed, pixel * spacing + channel, self.size);
+                let own = Vector::read(simd, self.output, at);
+                (received * (-1.5 * self.factor))
+                    .mul_add(Vector::read(simd, self.values, at), own)
+                    .write(self.output, at);
             }
         }
     }
+}
+
+/// In each lane, the sum of `size` values from the lane's own on.
+#[inline(always)]
+fn window_sum<S: Simd>(simd: S, values: &[f32], first: usize, size: usize) -> Vector<S> {
+    let mut sum = Vector::splat(simd, 0.0);
+    for at in first..first + size {
+        sum = sum + Vector::read(simd, values, at);
+    }
+    sum
 }

@@ -155,8 +155,8 @@ proptest! {
 
     #[test]
     fn local_response_norm(shape in shape(), reach in 0..4_usize) {
-        assert_agree_on(&Device::flex(), |inputs, fast| {
-            let (x, size) = (inputs.fixed(shape), 2 * reach + 1);
+        assert_agree(|inputs, fast| {
+            let (x, size) = (inputs.learned(shape), 2 * reach + 1);
             if fast {
                 return kernels::local_response_norm(&x, size, 3.0, 0.75, 2.0).unwrap();
             }
