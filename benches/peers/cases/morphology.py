@@ -27,6 +27,7 @@ def draw(side: int) -> Bytes:
     mask = cv2.fillPoly(np.zeros((side, side), np.uint8), [edge.astype(np.int32)], 1)
     wrinkles = rng.integers(60, 110, (side // 12, side // 12), np.uint8)
     grey = np.where(mask, cv2.resize(wrinkles, (side, side), interpolation=cv2.INTER_CUBIC), 210)
+    grey = cv2.blur(grey, (5, 5))
     grey += rng.integers(0, 6, grey.shape, np.uint8)
     return cv2.merge([grey + 30, grey, grey - 40])
 
