@@ -19,6 +19,7 @@
 //! ```
 
 pub mod cells;
+pub mod clusters;
 mod context;
 mod convert;
 mod error;

@@ -5,6 +5,7 @@ use std::path::Path;
 use bactolens_core::Result;
 use bactolens_models::cells::CellRecipe;
 use bactolens_models::clips::ClipRecipe;
+use bactolens_models::clusters::ClusterRecipe;
 use bactolens_models::masks::{MaskRecipe, MaskSegmenter, Subject};
 use bactolens_models::photos::PhotoRecipe;
 use bactolens_models::spectra::SpectrumRecipe;
@@ -34,6 +35,8 @@ pub enum Recipe {
     Masks(MaskRecipe),
     /// For a segmenter that outlines each cell.
     Cells(CellRecipe),
+    /// For a classifier of clusters by their number of cells.
+    Clusters(ClusterRecipe),
     /// For the signatures of colonies, and tables of spectra or other features.
     Spectra(SpectrumRecipe),
     /// For photos of colonies, one to a photo or on whole plates.
@@ -44,7 +47,7 @@ impl Recipe {
     /// The names of the built-in recipes. The first of each kind is its default.
     pub fn names() -> impl Iterator<Item = &'static str> {
         let names = ClipRecipe::names().chain(MaskRecipe::names()).chain(SpectrumRecipe::names());
-        names.chain(PhotoRecipe::names()).chain([CellRecipe::NAME])
+        names.chain(PhotoRecipe::names()).chain([CellRecipe::NAME]).chain(ClusterRecipe::names())
     }
 
     /// The built-in recipe of this name.
@@ -55,6 +58,7 @@ impl Recipe {
         let known = known.or_else(|| PhotoRecipe::builtin(name).map(Self::Photos));
         let known = known
             .or_else(|| (name == CellRecipe::NAME).then(|| Self::Cells(CellRecipe::default())));
+        let known = known.or_else(|| ClusterRecipe::builtin(name).map(Self::Clusters));
         known.ok_or_else(|| Error::UnknownRecipe(name.to_owned()))
     }
 
@@ -82,6 +86,9 @@ impl Recipe {
             SampleKind::Image if model.get::<CellRecipe>().is_ok() => Ok(Self::Cells(model.get()?)),
             SampleKind::Image => Ok(Self::Masks(MaskSegmenter::load(model)?.recipe().clone())),
             SampleKind::Spectrum => Ok(Self::Spectra(model.get()?)),
+            SampleKind::Photo if model.get::<ClusterRecipe>().is_ok() => {
+                Ok(Self::Clusters(model.get()?))
+            }
             SampleKind::Photo => Ok(Self::Photos(model.get()?)),
             other => Err(format!("the model takes {other:?}, which no recipe does").into()),
         }
@@ -92,6 +99,7 @@ impl Recipe {
             Self::Traps(recipe) => recipe,
             Self::Masks(recipe) => recipe,
             Self::Cells(recipe) => recipe,
+            Self::Clusters(recipe) => recipe,
             Self::Spectra(recipe) => recipe,
             Self::Photos(recipe) => recipe,
         }

@@ -4,6 +4,7 @@ use bactolens_core::{PlaneIndex, Result, SampleType, Stack, StackInfo};
 use bactolens_imaging::profile::median;
 use bactolens_io::OmeTiffWriter;
 use bactolens_models::cells::Cells;
+use bactolens_models::clusters::Tally;
 use bactolens_morphology::{Patch, Rod, patches};
 use bactolens_report::Block;
 use bactolens_segment::clusters;
@@ -45,6 +46,7 @@ pub(super) struct Frame {
     /// The number of cells in each cluster.
     pub clusters: Vec<usize>,
     pub confidence: Option<f32>,
+    pub tally: Option<Tally>,
 }
 
 /// Lengths are in pixels.
@@ -87,7 +89,7 @@ impl Frame {
             }
         };
         let measured = patches.iter().zip(rods).zip(clusters).map(measure).collect();
-        Self { slice, cells: measured, clusters: sizes, confidence: cells.confidence }
+        Self { slice, cells: measured, clusters: sizes, confidence: cells.confidence, tally: None }
     }
 
     fn add_channels(&mut self, patches: &[Patch], stack: &dyn Stack, frame: usize) -> Result<()> {
@@ -127,7 +129,7 @@ pub(super) fn analyse(
     while found.frames.len() < count {
         let frame = found.frames.len();
         let (image, slice) = view.frame(frame)?;
-        let cells = finder.find(image.view(), found.pixel_size_um)?;
+        let (cells, tally) = finder.tallied(image.view(), found.pixel_size_um)?;
         if !is_wide && cells.count > u16::MAX.into() {
             drop(writer);
             (writer, is_wide) = (create(SampleType::U32)?, true);
@@ -143,6 +145,7 @@ pub(super) fn analyse(
 
         let patches = Vec::from_iter(patches(&cells.labels).into_iter().map(|(_, patch)| patch));
         let mut measured = Frame::measure(&cells, &patches, image.view(), slice);
+        measured.tally = tally;
         if frame + 1 == count && run.rank() < SHOWN {
             found.picture =
                 Some(outlined(&found.title(frame, count), image.view(), &patches).into());
@@ -155,6 +158,9 @@ pub(super) fn analyse(
         run.context.progress.advance(1);
     }
     writer.finish()?;
+    for tally in found.frames.iter().filter_map(|frame| frame.tally) {
+        crate::clusters::warn(tally, &found.image, run);
+    }
     Ok(found)
 }
 

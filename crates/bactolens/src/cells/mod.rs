@@ -26,22 +26,25 @@ use bactolens_io::open_each;
 use serde::Serialize;
 
 use self::figures::Summary;
-use self::finder::Finder;
+pub(crate) use self::finder::Finder;
 use self::frames::analyse;
 pub(crate) use self::learning::numbers_objects;
 pub use self::simulate::Simulation;
 use self::tables::Tables;
+pub(crate) use self::view::View;
 use crate::masks::MASKS;
 use crate::run::{Plan, Run, unique_stems};
 use crate::{Context, Outcome};
 
 /// The name that stands for the bundled segmenter of cells.
 pub const BUNDLED: &str = "cells";
+/// The name that stands for ImageJ's way to count bright cells: a threshold and a watershed.
+pub const WATERSHED: &str = "watershed";
 
 /// What [`count_cells`] would otherwise decide by itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Settings {
-    /// A model file of `train --masks`, in place of the bundled segmenter.
+    /// A model file of `train`, or [`WATERSHED`], in place of the bundled segmenter.
     pub model: Option<PathBuf>,
     /// The channel to find cells in, from 0. By default it is the mean of a photo's colours, or the
     /// channel that shows most of them.

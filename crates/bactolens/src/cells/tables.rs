@@ -12,7 +12,10 @@ pub(super) const FILES: [&str; 4] =
     ["counts.csv", "cells.csv", "cluster_sizes.csv", "intensities.csv"];
 #[rustfmt::skip]
 const HEADERS: [&[&str]; 4] = [
-    &["image", "count", "position", "frame", "channel", "slice", "clusters", "confidence", "flag", "mask"],
+    &[
+        "image", "count", "position", "frame", "channel", "slice", "clusters", "confidence", "flag", "mask",
+        "low", "high", "split", "too_large", "unfamiliar",
+    ],
     &[
         "image", "position", "frame", "cell", "x", "y", "length", "width", "area", "intensity",
         "cluster", "at_edge", "length_um", "width_um", "area_um2",
@@ -40,6 +43,7 @@ pub(super) fn size_counts(frame: &Frame) -> BTreeMap<usize, usize> {
 /// What a user should know of a frame's count.
 pub(super) fn flag(frame: &Frame) -> &'static str {
     match frame.cells[..] {
+        _ if frame.tally.is_some_and(|tally| tally.too_large > 0) => "too large",
         [] => "no cells",
         _ if frame.is_doubtful() => "doubtful",
         _ => "",
@@ -63,7 +67,14 @@ impl Tables {
         for (number, frame) in found.frames.iter().enumerate() {
             let (place, cells) = ((image, position, number), || (1_usize..).zip(&frame.cells));
             let confidence = frame.confidence.map(|it| rounded(it.into(), 3));
-            let rest = (frame.slice, frame.clusters.len(), confidence, flag(frame), mask);
+            let rest = (
+                frame.slice,
+                frame.clusters.len(),
+                confidence,
+                flag(frame),
+                mask,
+                crate::clusters::columns(frame.tally),
+            );
             self.counts.extend([(image, frame.cells.len(), position, number, channel, rest)])?;
             self.cells.extend(cells().map(|(label, cell)| {
                 let shape = [cell.x, cell.y, cell.length, cell.width].map(|it| rounded(it, 2));

@@ -9,7 +9,7 @@ use super::finder::Finder;
 use crate::run::counted;
 
 /// One grey image for each frame of a stack.
-pub(super) struct View<'a> {
+pub(crate) struct View<'a> {
     stack: &'a dyn Stack,
     /// `None` for the mean of a photo's colours.
     pub channel: Option<usize>,

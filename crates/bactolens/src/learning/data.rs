@@ -48,7 +48,9 @@ impl Data {
 
     /// Fails if masks were given for a recipe that has no use for them.
     pub(super) fn check(&self, recipe: &Recipe) -> Result<()> {
-        if self.masks.is_some() && !matches!(recipe, Recipe::Masks(_) | Recipe::Cells(_)) {
+        if self.masks.is_some()
+            && !matches!(recipe, Recipe::Masks(_) | Recipe::Cells(_) | Recipe::Clusters(_))
+        {
             let recipe = recipe.summary();
             return Err(format!("--masks is for segmenters, but the recipe is for {recipe}").into());
         }

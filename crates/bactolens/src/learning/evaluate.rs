@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::seen::split_of_test;
 use super::{Kind, Labelled, Place, Predictions, mislabels, mistakes};
 use crate::Data;
+use crate::clusters::COUNT_TABLES;
 use crate::masks::OVERLAPS;
 use crate::run::{Run, counted};
 
@@ -17,7 +18,8 @@ use crate::run::{Run, counted};
 pub(crate) const SCORES: &str = "scores.json";
 const ANSWERS: &str = "answers.csv";
 /// The files of an evaluation.
-pub(crate) const EVALUATION: &[&str] = &[SCORES, ANSWERS, OVERLAPS];
+pub(crate) const EVALUATION: &[&str] =
+    &[SCORES, ANSWERS, OVERLAPS, COUNT_TABLES[0], COUNT_TABLES[1]];
 
 pub(super) fn evaluate<K: Kind>(file: &ModelFile, data: &Data, run: &mut Run) -> Result<()> {
     let model = K::load(file, run.context)?;
@@ -36,7 +38,7 @@ pub(super) fn evaluate<K: Kind>(file: &ModelFile, data: &Data, run: &mut Run) ->
     if let Some(picture) = K::learnt(&model.classifier) {
         run.section("What the model has learnt", [picture]);
     }
-    Ok(())
+    K::evaluated(model, data, run)
 }
 
 pub(super) fn cross_validate<K: Kind>(

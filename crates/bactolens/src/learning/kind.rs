@@ -83,6 +83,11 @@ pub(crate) trait Kind: Clone + Sync + DeserializeOwned + 'static {
         None
     }
 
+    /// Adds what else an evaluation on a test set finds out about a model.
+    fn evaluated(_model: Calibrated<Self::Classifier>, _data: &Data, _run: &mut Run) -> Result<()> {
+        Ok(())
+    }
+
     /// What a sample shows in its first minutes.
     fn first_minutes(_sample: &Self::Sample, _minutes: f64) -> Result<Self::Sample> {
         Err(format!("a {} has no minutes", Self::NOUN).into())

@@ -18,6 +18,7 @@ use crate::{Context, Data, Error, Reading, SplitBy, hyperspectral, mother_machin
 pub(super) struct DataKeys {
     pub path: Option<PathBuf>,
     corrections: Option<PathBuf>,
+    masks: Option<PathBuf>,
     split: SplitBy,
     columns: Columns,
     cubes: CubeOptions,
@@ -26,15 +27,17 @@ pub(super) struct DataKeys {
 impl DataKeys {
     /// Takes each path from the study's folder.
     pub fn rebase(&mut self, folder: &Path) {
-        let Self { path, corrections, cubes, .. } = self;
-        for path in [path, corrections, &mut cubes.white, &mut cubes.dark].into_iter().flatten() {
+        let Self { path, corrections, masks, cubes, .. } = self;
+        for path in
+            [path, corrections, masks, &mut cubes.white, &mut cubes.dark].into_iter().flatten()
+        {
             *path = folder.join(&path);
         }
     }
 
     fn at(&self, path: PathBuf) -> Data {
-        let Self { corrections, split, columns, cubes, .. } = self.clone();
-        Data { corrections, split, reading: Reading { columns, cubes }, ..Data::new(path) }
+        let Self { corrections, masks, split, columns, cubes, .. } = self.clone();
+        Data { corrections, masks, split, reading: Reading { columns, cubes }, ..Data::new(path) }
     }
 }
 
@@ -44,6 +47,7 @@ impl DataKeys {
 pub(super) enum Simulate {
     Chip(mother_machine::Simulation),
     Cube(hyperspectral::Simulation),
+    Cells(crate::cells::Simulation),
     Colonies(photos::Simulation),
 }
 
@@ -68,6 +72,10 @@ impl Study {
             }
             (Some(Simulate::Colonies(simulation)), None) => {
                 (raw.join("truth.csv"), simulation.write(&raw, context)?)
+            }
+            (Some(Simulate::Cells(simulation)), None) => {
+                drop(simulation.write(&raw, context)?);
+                return Ok(Data { masks: Some(raw.clone()), ..keys.at(raw) });
             }
             _ => {
                 let cause = "expected either `data.path` or a table under `simulate`";

@@ -19,7 +19,7 @@ pub struct Cells {
     /// The folder for the tables, the masks and the report
     #[arg(long, value_name = "DIR", default_value = "bactolens-cells")]
     out: PathBuf,
-    /// A file that `train --masks` wrote [default: the bundled segmenter]
+    /// A file that `train` wrote, or `watershed` for ImageJ's way with bright cells [default: the bundled segmenter]
     #[arg(long)]
     model: Option<PathBuf>,
     /// The channel to find cells in, from 0 [default: the one that shows most of them]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use bactolens_core::{Classifier, Dataset, Learner, Photo, Prediction, Progress, Result, Samples};
-use bactolens_imaging::profile::median;
+use bactolens_imaging::profile::{median, quantile};
 use bactolens_learn::{Calibrated, Calibrates};
 use bactolens_segment::cluster::Cluster;
 use bactolens_store::{Classes, ModelFile, Section, Stored};
@@ -110,20 +110,31 @@ impl ClusterLearner {
 impl Learner<Cluster> for ClusterLearner {
     type Fitted = Calibrated<ClusterClassifier>;
 
-    /// Clusters that do not fit the frame are left out.
+    /// Clusters that do not fit the frame are left out, and so are most specks if they are many.
     fn fit(&self, data: &Dataset<Cluster>, progress: &dyn Progress) -> Result<Self::Fitted> {
         let (cells, recipe) = (cells_in_classes(data.classes())?, self.recipe.clone());
         let all = (0..data.count()).map(|index| data.load(index)).collect::<Result<Vec<_>>>()?;
         let known = Vec::from_iter(all.iter().filter_map(|it| Some(it.pixel_size_um? as f32)));
         let pixel_size_um = (!known.is_empty()).then(|| median(known).into());
         let mut sizes = Sizes { pixel_size_um, largest_area: 0.0 };
-        let kept = Vec::from_iter((0..all.len()).filter(|&index| sizes.fits(&all[index], &recipe)));
+        let mut kept =
+            Vec::from_iter((0..all.len()).filter(|&index| sizes.fits(&all[index], &recipe)));
         if kept.len() < all.len() {
             let (count, frame) = (all.len() - kept.len(), recipe.frame);
             progress.note(&format!("Clusters left out as larger than {frame} pixels: {count}."));
         }
-        let of_cells = kept.iter().filter(|&&index| cells[data.labels()[index]] > 0);
-        sizes.largest_area = of_cells.map(|&index| sizes.area(&all[index])).fold(0.0, f64::max);
+        let holds_cells = |index: usize| cells[data.labels()[index]] > 0;
+        let of_cells = kept.iter().filter(|&&index| holds_cells(index));
+        let areas = Vec::from_iter(of_cells.map(|&index| sizes.area(&all[index]) as f32));
+        // Specks that are smaller than nearly every cell are soon learnt, and may outnumber all else.
+        let least = f64::from(quantile(areas.iter().copied(), 0.05));
+        let is_speck = |index: usize| !holds_cells(index) && sizes.area(&all[index]) < least;
+        let specks = kept.iter().filter(|&&index| is_speck(index)).count();
+        let (every, mut turns) = (specks.div_ceil(areas.len() / 4 + 20), 0_usize..);
+        kept.retain(|&index| {
+            !is_speck(index) || turns.next().is_some_and(|turn| turn % every == 0)
+        });
+        sizes.largest_area = quantile(areas, 1.0).into();
 
         let clusters = data.subset(&kept);
         let framed = Framed { clusters: clusters.clone(), recipe: recipe.clone(), sizes };

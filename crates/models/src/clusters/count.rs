@@ -55,6 +55,8 @@ pub struct Tally {
     pub low: usize,
     /// Its upper end.
     pub high: usize,
+    /// The clusters and pieces that were classified.
+    pub pieces: usize,
     /// The clusters that were split.
     pub split: usize,
     /// The clusters and pieces that are too large, and were not counted.
@@ -133,6 +135,7 @@ impl Tally {
             cells,
             low: ((mean - reach).round() as usize).min(cells),
             high: ((mean + reach).round() as usize).max(cells),
+            pieces: pieces.len(),
             split,
             too_large: flagged(Flag::TooLarge),
             unfamiliar: flagged(Flag::Unfamiliar),

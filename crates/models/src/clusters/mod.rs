@@ -3,10 +3,12 @@
 //! A [`ClusterLearner`] fits a network to [`Cluster`](bactolens_segment::cluster::Cluster)s whose
 //! classes are their [numbers of cells](class_name), and [`count`] sums its answers over an image.
 
+mod agreement;
 mod classifier;
 mod count;
 mod recipe;
 
+pub use agreement::Agreement;
 pub use classifier::{ClusterClassifier, ClusterLearner};
 pub use count::{Count, Counted, Flag, Tally, count};
 pub use recipe::ClusterRecipe;

@@ -90,7 +90,8 @@ impl Cluster {
         let around =
             [3.0, 1.0, 0.0].into_iter().map(|gap| pixels(&|own, other| own.min(other) >= gap));
         let dark = median(around.into_iter().find(|found| !found.is_empty()).unwrap_or_default());
-        let gain = (BRIGHT - DARK) / (bright - dark).max(noise).max(f32::MIN_POSITIVE.sqrt());
+        // A speck that is hardly more than noise stays faint.
+        let gain = (BRIGHT - DARK) / (bright - dark).max(5.0 * noise).max(f32::MIN_POSITIVE.sqrt());
         let noise = gain * noise;
         // Neighbours are counted by themselves, so they are painted over.
         let pixels =
