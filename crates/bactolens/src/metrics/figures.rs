@@ -3,14 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use bactolens_core::{Photo, Plane, with_samples};
-use bactolens_imaging::bin;
-use bactolens_report::{
-    Block, Colour, Mark, Picture, Strip, Table, Width, box_plot, correlation_matrix,
-};
+use bactolens_core::Plane;
+use bactolens_report::{Block, Colour, Mark, Strip, Table, Width, box_plot, correlation_matrix};
 
 use super::measure::{Flag, Measured, Outlined};
 use super::tables::Comparison;
+use crate::plates::picture_within;
 use crate::run::{Run, counted};
 
 /// The most images that are shown, and their longer side: of one colony, and of several.
@@ -19,20 +17,6 @@ const SEVERAL: (usize, usize) = (12, 1200);
 /// The most objects that are outlined in a picture, and the most that are numbered.
 const MOST_OUTLINED: usize = 3000;
 const MOST_NUMBERED: usize = 150;
-
-fn picture(title: &str, planes: &[Plane], longest: usize) -> Picture {
-    let (rows, cols) = planes[0].dim();
-    let (factor, white) = (rows.max(cols).div_ceil(longest), Photo::white(planes));
-    let small = Vec::from_iter(
-        planes.iter().map(|it| with_samples!(it, samples => bin(samples.view(), factor))),
-    );
-    let (rows, cols) = small[0].dim();
-    let light = |(row, col, colour): (_, _, usize)| {
-        (small[colour % small.len()][[row, col]] / white).powi(2)
-    };
-    Picture::colour(title, ndarray::Array3::from_shape_fn((rows, cols, 3), light).view())
-        .spanning((cols * factor) as f64, (rows * factor) as f64)
-}
 
 /// An image with its outlines, unless it comes too late in the batch to be shown.
 pub(super) fn outlined(
@@ -54,7 +38,7 @@ pub(super) fn outlined(
             if (2..=MOST_NUMBERED).contains(&found.len()) { mark.label(number) } else { mark }
         })
     });
-    Some(picture(&name, planes, longest).marks(marks).into())
+    Some(picture_within(&name, planes, longest).marks(marks).into())
 }
 
 fn colonies(count: usize) -> String {
@@ -71,6 +55,7 @@ pub(super) fn report(images: &[Measured], comparison: &Comparison, run: &mut Run
     let flags = [
         (Flag::CutByFrame, "Cut by the frame"),
         (Flag::FaintEdge, "With an edge too faint to be sure of"),
+        (Flag::Touching, "Touching a neighbour"),
     ];
     for (flag, meaning) in flags {
         let count = rows().filter(|row| row.flag == Some(flag)).count();

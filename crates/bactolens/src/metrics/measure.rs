@@ -1,13 +1,17 @@
 //! From one image to the metrics of what it shows.
 
 use bactolens_core::{Plane, Result};
-use bactolens_morphology::{Metrics, Patch, PhotoView, Rod, cut_out, is_label_image, objects_in};
+use bactolens_morphology::{
+    Metrics, Patch, PhotoView, Rod, cut_out, is_label_image, objects_in, patches, refine,
+};
 use bactolens_report::Block;
+use bactolens_segment::plate::{Plate, find_dishes};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::sources::Sources;
 use super::{Settings, Subject, figures};
+use crate::plates::Counted;
 use crate::run::{Position, Run};
 
 /// What was measured in one image, or in each frame of a movie.
@@ -39,6 +43,7 @@ pub(super) struct Row {
 pub(super) enum Flag {
     CutByFrame,
     FaintEdge,
+    Touching,
 }
 
 /// A colony's pixels.
@@ -70,11 +75,22 @@ pub(super) fn image(
     };
     let mut subject = settings.subject;
     for frame in 0..frames {
-        let planes = position.stack.channels(frame, 0)?;
+        let (planes, plate) = if subject == Some(Subject::Plate) {
+            let Counted { channels, plate, pixel_size_um, flags } =
+                sources.counter.count(&*position.stack)?;
+            flags.iter().for_each(|(_, text)| run.warn(format!("{}: {text}.", measured.image)));
+            measured.pixel_size_um = pixel_size_um;
+            (channels, Some(plate))
+        } else {
+            (position.stack.channels(frame, 0)?, None)
+        };
         let photo = PhotoView::new(&planes)?;
         let guess = || if is_label_image(&planes) { Subject::Labels } else { Subject::Colony };
         let found = match (&mask, *subject.get_or_insert_with(guess)) {
             (Some(mask), _) => objects(&mask.channels(frame, 0)?)?,
+            (None, Subject::Plate) => {
+                plate.iter().flat_map(|plate| colonies(plate, &photo)).collect()
+            }
             (None, Subject::Labels) => {
                 measured.has_photo = false;
                 objects(&planes)?
@@ -85,6 +101,16 @@ pub(super) fn image(
                 found => vec![found?],
             },
         };
+        let is_guess = settings.subject.is_none() && mask.is_none() && frames == 1;
+        if is_guess
+            && subject == Some(Subject::Colony)
+            && is_plate(&planes, &found, position, sources)
+        {
+            run.warn(format!(
+                "{} was measured as one colony, but looks like a dish with several; if so, give --plate.",
+                measured.image
+            ));
+        }
         if found.is_empty() {
             run.warn(format!("{} shows nothing to measure{}.", measured.image, {
                 if frames > 1 { " in some frames" } else { "" }
@@ -107,6 +133,34 @@ fn colony(photo: &PhotoView<'_>) -> Result<Outlined> {
     let faint = colony.faint_edge.then_some(Flag::FaintEdge);
     let flag = colony.cut_by_frame.then_some(Flag::CutByFrame).or(faint);
     Ok(Outlined { number: 1, patch: colony.patch, flag })
+}
+
+/// Whether what was cut out is large, in a photo in which the finder sees a dish with colonies.
+fn is_plate(planes: &[Plane], found: &[Outlined], position: &Position, sources: &Sources) -> bool {
+    const SEVERAL: usize = 5;
+    let (rows, cols) = planes[0].dim();
+    let has_several = |it: Counted| it.plate.colonies.len() >= SEVERAL;
+    // Decoding a far larger photo again would double the memory.
+    rows * cols <= 64 << 20
+        && found.iter().any(|it| 5 * it.patch.area() > rows * cols)
+        && !find_dishes(planes).is_empty()
+        && sources.counter.count(&*position.stack).is_ok_and(has_several)
+}
+
+/// The finder's outlines are smoother than the margins, so free colonies are traced again.
+fn colonies(plate: &Plate, photo: &PhotoView<'_>) -> Vec<Outlined> {
+    let (rows, cols) = photo.dim();
+    let outlined = |(number, rough): (u32, Patch)| {
+        let (patch, flag) = if rough.touches_frame(rows, cols) {
+            (rough, Some(Flag::CutByFrame))
+        } else if plate.colonies[number as usize - 1].touching {
+            (rough, Some(Flag::Touching))
+        } else {
+            refine(photo, &rough).map_or((rough, Some(Flag::FaintEdge)), |patch| (patch, None))
+        };
+        Outlined { number, patch, flag }
+    };
+    patches(&plate.labels()).into_par_iter().map(outlined).collect()
 }
 
 fn objects(labels: &[Plane]) -> Result<Vec<Outlined>> {

@@ -20,6 +20,8 @@ use crate::{Context, Outcome};
 pub enum Subject {
     /// One colony.
     Colony,
+    /// A dish with its colonies, which are found as by [`plates`](crate::plates).
+    Plate,
     /// Objects, each with a value of its own on a background of 0.
     Labels,
 }

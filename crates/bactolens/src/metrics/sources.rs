@@ -7,11 +7,13 @@ use bactolens_core::{Result, Stack};
 use bactolens_io::{Input, open_each, read_listing, read_mask_listing};
 
 use super::Settings;
+use crate::plates::Counter;
 use crate::run::Position;
 use crate::{Context, Error};
 
 pub(super) struct Sources {
     pub input: Input,
+    pub counter: Counter,
     /// By the real path of an image, or of a folder that holds it.
     strains: HashMap<PathBuf, String>,
     masks: Option<HashMap<PathBuf, PathBuf>>,
@@ -59,7 +61,13 @@ impl Sources {
                 return Err(Error::at(masks, "masks go with one image or one folder").into());
             }
         };
-        Ok(Self { input: open_each(&paths)?.with_calibration(context.calibration), strains, masks })
+        let counter = Counter::open(&Default::default(), context)?;
+        Ok(Self {
+            counter,
+            input: open_each(&paths)?.with_calibration(context.calibration),
+            strains,
+            masks,
+        })
     }
 
     pub fn strain(&self, position: usize) -> Option<String> {

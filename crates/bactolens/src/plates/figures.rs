@@ -16,8 +16,13 @@ const MOST_OUTLINED: usize = 1000;
 
 /// A photo of one channel or three as it is, to be marked in its own pixels.
 pub fn picture(title: &str, channels: &[Plane]) -> Picture {
+    picture_within(title, channels, LONGEST)
+}
+
+/// A [`picture`] whose longer side has at most this many pixels.
+pub(crate) fn picture_within(title: &str, channels: &[Plane], longest: usize) -> Picture {
     let (rows, cols) = channels.first().map_or((0, 0), Plane::dim);
-    let (factor, scale) = (rows.max(cols).div_ceil(LONGEST).max(1), 1.0 / Photo::white(channels));
+    let (factor, scale) = (rows.max(cols).div_ceil(longest).max(1), 1.0 / Photo::white(channels));
     let (rows, cols) = (rows / factor, cols / factor);
     let mut colours = Array3::zeros((3, rows, cols));
     let planes = colours.axis_iter_mut(Axis(0)).into_par_iter().enumerate();

@@ -27,6 +27,7 @@ use serde::Serialize;
 
 pub use self::counter::{Counted, Counter};
 use self::dilutions::Dilutions;
+pub(crate) use self::figures::picture_within;
 pub use self::figures::{outlined, picture};
 pub use self::simulate::Simulation;
 use self::tables::Tables;

@@ -18,9 +18,12 @@ pub struct Morphology {
     /// The folder for the tables and the report
     #[arg(long, value_name = "DIR", default_value = "bactolens-morphology")]
     out: PathBuf,
-    /// What each image shows: colony or labels [default: told from the image]
+    /// What each image shows: colony, plate or labels [default: told from the image]
     #[arg(long, value_parser = named::<Subject>, conflicts_with = "masks")]
     subject: Option<Subject>,
+    /// Measure every colony of each plate: short for --subject plate
+    #[arg(long, conflicts_with_all = ["subject", "masks"])]
+    plate: bool,
     /// Measure the objects of these label images: a file, or a folder of files named as the input's
     #[arg(long, value_name = "PATH")]
     masks: Option<PathBuf>,
@@ -31,7 +34,8 @@ pub struct Morphology {
 
 impl Morphology {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let Self { input, out, subject, masks, labels } = self;
+        let Self { input, out, subject, plate, masks, labels } = self;
+        let subject = subject.or(plate.then_some(Subject::Plate));
         measure_colonies(&input, &Settings { subject, masks, labels }, &out, context)
     }
 }

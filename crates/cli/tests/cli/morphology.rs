@@ -104,6 +104,26 @@ fn a_label_image_is_measured_alone_or_on_its_photo() {
 }
 
 #[test]
+fn the_free_colonies_of_a_plate_get_their_true_sizes() {
+    let bench = Bench::new();
+    bench.ok("simulate plate --species E.faecalis --plates 1 --colonies 25 --size 1200 --out raw");
+    assert!(bench.notes("morphology raw/images --out whole").contains("--plate"));
+    bench.ok("morphology raw/images --plate --out out");
+    let [x, y, radius] = ["x", "y", "radius"].map(|column| bench.numbers("raw/truth.csv", column));
+    let [at_x, at_y, size] =
+        ["x", "y", "equivalent_disk_radius"].map(|column| bench.numbers("out/metrics.csv", column));
+    let is_true = |&row: &usize| {
+        let is_near = |&it: &usize| (x[it] - at_x[row]).hypot(y[it] - at_y[row]) < 3.0;
+        (0..x.len()).find(is_near).is_some_and(|it| (size[row] / radius[it] - 1.0).abs() < 0.15)
+    };
+    let flags = bench.column("out/metrics.csv", "flag");
+    let free = Vec::from_iter((0..flags.len()).filter(|&row| flags[row].is_empty()));
+    let right = free.iter().copied().filter(is_true).count();
+    assert!(right >= 12 && right + 4 >= free.len(), "{right} of {flags:?}");
+    assert!(bench.numbers("out/metrics.csv", "area_um2")[0] > 0.0);
+}
+
+#[test]
 #[ignore = "reads BACTOLENS_DATA"]
 fn real_colonies_are_cut_out_under_both_illuminations() {
     let bench = Bench::new();
