@@ -17,7 +17,7 @@ use crate::cells::numbers_objects;
 use crate::error::At;
 use crate::hyperspectral::holds_spectra;
 use crate::learning::Jobs;
-use crate::photos::holds_photos;
+use crate::photos::{Shows, holds_photos};
 use crate::{Data, Error};
 
 /// All that decides a model: preprocessing, augmentation, model and training.
@@ -69,6 +69,9 @@ impl Recipe {
                 Subject::Images if numbers_objects(data)? => Self::Cells(CellRecipe::default()),
                 subject => Self::Masks(MaskRecipe::small(subject)),
             });
+        }
+        if data.shows != Shows::Either {
+            return Ok(Self::Photos(PhotoRecipe::default()));
         }
         if holds_spectra(data)? {
             return Ok(Self::Spectra(SpectrumRecipe::default()));
@@ -186,9 +189,11 @@ fn overlay(table: &mut Table, changes: Table) {
     }
 }
 
-/// An enum is a table with one key, so another key chooses another variant and replaces it.
+/// An enum is a table with one key, or with a `kind`. Another of either chooses another variant,
+/// and replaces it.
 fn other_variant(held: &Table, changes: &Table) -> bool {
-    held.len() == 1 && changes.len() == 1 && held.keys().ne(changes.keys())
+    let other_kind = changes.get("kind").is_some_and(|kind| held.get("kind") != Some(kind));
+    other_kind || (held.len() == 1 && changes.len() == 1 && held.keys().ne(changes.keys()))
 }
 
 #[cfg(test)]
@@ -210,6 +215,14 @@ mod tests {
         let mut expected = ClipRecipe::builtin("hallstrom-resnet18").ok_or("no such recipe")?;
         (expected.weights, expected.training.epochs) = (None, 3);
         assert_eq!(Recipe::from_toml(text)?, Recipe::Traps(expected));
+        Ok(())
+    }
+
+    #[test]
+    fn another_kind_of_model_takes_no_keys_of_the_last() -> Result<()> {
+        let recipe =
+            Recipe::from_toml("base = 'photos-dinov2'\nmethod.features.model.kind = 'forest'")?;
+        assert!(recipe.summary().contains("forest of 100 trees"));
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use bactolens_io::{Columns, Entry, correct_listing, read_listing};
 use serde::{Deserialize, Serialize};
 
 use crate::hyperspectral::CubeOptions;
+use crate::photos::{Finding, Shows};
 use crate::run::counted;
 use crate::{Context, Recipe};
 
@@ -25,6 +26,12 @@ pub struct Data {
     /// What a split keeps together.
     #[serde(skip_serializing_if = "is_default")]
     pub split: SplitBy,
+    /// For photos: whether each is of one colony or of a plate.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shows: Shows,
+    /// For photos of plates.
+    #[serde(skip_serializing_if = "is_default")]
+    pub finding: Finding,
     /// How cubes and tables of features are read.
     #[serde(flatten)]
     pub reading: Reading,
@@ -53,6 +60,13 @@ impl Data {
         {
             let recipe = recipe.summary();
             return Err(format!("--masks is for segmenters, but the recipe is for {recipe}").into());
+        }
+        if self.shows != Shows::Either && !matches!(recipe, Recipe::Photos(_)) {
+            let recipe = recipe.summary();
+            return Err(format!(
+                "--plate and --single are for photos, but the recipe is for {recipe}"
+            )
+            .into());
         }
         Ok(())
     }

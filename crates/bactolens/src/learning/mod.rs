@@ -21,7 +21,7 @@ pub use self::data::{Data, Reading, SplitBy};
 pub(crate) use self::evaluate::{EVALUATION, SCORES};
 pub(crate) use self::gathered::{Claim, Gathered, read_claims, settle_claims};
 pub(crate) use self::kind::{Jobs, Kind, Labelled};
-pub(crate) use self::predict::origin_warning;
+pub(crate) use self::predict::{origin_warning, tabulate};
 pub(crate) use self::predictions::{PREDICTIONS, Place, Predictions};
 pub(crate) use self::seen::{Seen, digests, split_of_test};
 pub(crate) use self::train::Target;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::run::Run;
+use crate::run::{Run, plural};
 
 /// Gives numbers that hardly any other sample has.
 type Fingerprint<S> = fn(&S) -> Vec<f32>;
@@ -40,10 +40,11 @@ pub(crate) fn split_of_test<S: Clone>(
     match digests(test, fingerprint)?.iter().filter(|digest| seen.contains(digest)).count() {
         0 => Ok("a test set that the model has not seen".to_owned()),
         seen => {
+            let nouns = plural(noun);
             run.warn(format!(
-                "The model was trained on {seen} of these {noun}s, so its scores here are too high."
+                "The model was trained on {seen} of these {nouns}, so its scores here are too high."
             ));
-            Ok(format!("no held-out set: the model was trained on {seen} of the {noun}s"))
+            Ok(format!("no held-out set: the model was trained on {seen} of the {nouns}"))
         }
     }
 }

@@ -1,22 +1,26 @@
 //! Labelled photos of colonies.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bactolens_core::{Dataset, Photo, Result, Source};
-use bactolens_io::{Entry, Input, Table, read_listing};
+use bactolens_io::{Entry, Input, Table};
 use bactolens_learn::Grouping;
 use rayon::prelude::*;
 
 use super::kind::{place, position_in_file};
+use super::plates::{Finding, Shows, Surveyed, circle, shows_plate};
 use super::read::Still;
 use super::shelf::{Scratch, Shelf, Shelved};
-use crate::learning::{Claim, Gathered, Kind, Labelled, Place, read_claims};
+use crate::learning::{Claim, Gathered, Kind, Labelled, Place, read_claims, settle_claims};
+use crate::plates::Counter;
 use crate::run::{Position, is_simulated};
 use crate::{Context, Data, Failure};
 
 /// A photo of more pixels is read once, and not beside others.
 const LARGE: usize = 32 << 20;
+/// The colonies of one plate are so alike that more add time, and only weigh its class.
+const MOST_OF_A_PLATE: usize = 60;
 
 /// The photos that `data` lists, and what their groups are. They are loaded on demand. Files that
 /// cannot be read are left out, with a note.
@@ -27,16 +31,24 @@ pub fn read_photos(data: &Data, context: &Context) -> Result<(Dataset<Photo>, Gr
 }
 
 /// One image, and the rows of the listing that are about it.
-pub(super) struct Listed<'a> {
-    pub input: &'a Input,
-    pub index: usize,
-    pub claims: &'a [Claim],
+struct Listed<'a> {
+    input: &'a Input,
+    index: usize,
+    claims: Vec<Claim>,
+}
+
+impl<'a> Listed<'a> {
+    fn new(input: &'a Input, index: usize, claims: &[Claim]) -> Self {
+        let number = position_in_file(input, index);
+        let is_about = |(entry, _): &&Claim| entry.position.zip(number).is_none_or(|(a, b)| a == b);
+        Self { input, index, claims: claims.iter().filter(is_about).cloned().collect() }
+    }
 }
 
 /// What one image gave.
-pub(super) struct Found<'a> {
-    pub photos: Vec<(Shelved, &'a Entry, Place)>,
-    pub simulated: bool,
+struct Found<'a> {
+    photos: Vec<(Shelved, &'a Entry, Place)>,
+    simulated: bool,
 }
 
 pub(super) fn labelled_photos(data: &Data, context: &Context) -> Result<Labelled<Photo>> {
@@ -54,21 +66,36 @@ pub(super) fn labelled_photos(data: &Data, context: &Context) -> Result<Labelled
         }
     }
     let listed = inputs.iter().flat_map(|(input, claims)| {
-        (0..input.positions()).map(move |index| Listed { input, index, claims })
+        (0..input.positions()).map(move |index| Listed::new(input, index, claims))
     });
-    let (listed, scratch) = (Vec::from_iter(listed), Scratch::new()?);
+    let (listed, scratch) =
+        (Vec::from_iter(listed.filter(|it| !it.claims.is_empty())), Scratch::new()?);
 
+    let counter = counter_for(data, &listed, context)?;
     context.progress.start("Reading photos", listed.len() as u64);
-    let read = |image| close_up(image, &scratch).inspect(|_| context.progress.advance(1));
+    let read = |image| {
+        context.progress.advance(1);
+        match &counter {
+            Some(counter) => plate(image, counter, &scratch, context),
+            None => close_up(image, &scratch),
+        }
+    };
+    // A plate keeps all cores busy by itself.
+    let is_small = |image| counter.is_none() && !is_large(image);
     let early: Vec<_> =
-        listed.par_iter().map(|image| (!is_large(image)).then(|| read(image))).collect();
-    for (image, found) in listed.iter().zip(early) {
+        listed.par_iter().map(|image| is_small(image).then(|| read(image))).collect();
+    for (number, (image, found)) in listed.iter().zip(early).enumerate() {
         match found.unwrap_or_else(|| read(image)) {
             Ok(Found { photos, simulated }) => {
                 gathered.simulated |= simulated;
-                photos
-                    .into_iter()
-                    .for_each(|(photo, entry, place)| gathered.push(photo, entry, place, None));
+                for (photo, entry, place) in photos {
+                    gathered.push(
+                        photo,
+                        entry,
+                        place,
+                        counter.as_ref().map(|_| number.to_string()),
+                    );
+                }
             }
             Err(cause) => {
                 gathered.failures.push(Position::failure(image.input, image.index, cause))
@@ -113,13 +140,12 @@ fn is_large(image: &Listed) -> bool {
 }
 
 /// The one colony of an image.
-fn close_up<'a>(image: &Listed<'a>, scratch: &Scratch) -> Result<Found<'a>> {
+fn close_up<'a>(image: &'a Listed, scratch: &Scratch) -> Result<Found<'a>> {
     let (position, number) =
         (Position::open(image.input, image.index)?, position_in_file(image.input, image.index));
     let simulated = is_simulated(&*position.stack);
-    let is_about = |entry: &&Entry| entry.position.zip(number).is_none_or(|(a, b)| a == b);
-    let mut entries = image.claims.iter().map(|(entry, _)| entry).filter(is_about);
-    let Some(entry) = entries.next() else { return Ok(Found { photos: Vec::new(), simulated }) };
+    let mut entries = image.claims.iter().map(|(entry, _)| entry);
+    let entry = entries.next().ok_or("the photo has no label")?;
     if let Some(other) = entries.find(|other| other.label != entry.label) {
         return Err(
             format!("the photo is labelled both {} and {}", entry.label, other.label).into()
@@ -135,6 +161,63 @@ fn close_up<'a>(image: &Listed<'a>, scratch: &Scratch) -> Result<Found<'a>> {
     Ok(Found { photos: vec![(shelved, entry, place)], simulated })
 }
 
+/// What finds the colonies, if the photos are of plates.
+fn counter_for(data: &Data, listed: &[Listed], context: &Context) -> Result<Option<Counter>> {
+    /// The photos that decide it.
+    const TRIED: usize = 7;
+    if data.shows == Shows::Colony {
+        return Ok(None);
+    }
+    let counter = data.finding.counter(context)?;
+    if data.shows == Shows::Plate || data.finding != Finding::default() {
+        return Ok(Some(counter));
+    }
+    let tried = Vec::from_iter(listed.iter().step_by(listed.len().div_ceil(TRIED).max(1)));
+    let is_plate = |image: &&&Listed| {
+        image.input.stack(image.index).is_ok_and(|stack| shows_plate(&*stack, &counter))
+    };
+    let are_plates = 2 * tried.iter().filter(is_plate).count() > tried.len();
+    context.progress.note(if are_plates {
+        "The photos are taken as whole plates. If each is of one colony, give --single."
+    } else {
+        "Each photo is taken as one colony. If they are of whole plates, give --plate."
+    });
+    Ok(are_plates.then_some(counter))
+}
+
+/// The labelled colonies of a plate, from all over it.
+fn plate<'a>(
+    image: &'a Listed,
+    counter: &Counter,
+    scratch: &Scratch,
+    context: &Context,
+) -> Result<Found<'a>> {
+    let position = Position::open(image.input, image.index)?;
+    let found = Surveyed::new(&*position.stack, counter)?;
+    let (colonies, file) = (&found.plate.colonies, position.path.display());
+    let (entries, missed) =
+        settle_claims(&Vec::from_iter(colonies.iter().map(circle)), &image.claims);
+    let doubts = found.doubts.iter().map(|doubt| format!("{doubt}."));
+    doubts.chain(missed).for_each(|note| context.progress.note(&format!("{file}: {note}")));
+    let labelled =
+        Vec::from_iter(entries.into_iter().enumerate().filter_map(|(at, it)| Some((at, it?))));
+    if labelled.is_empty() {
+        return Err(match colonies.len() {
+            0 => "no colony was found on the plate".into(),
+            _ => "no colony has one label; expected one label for the plate, or x and y for each"
+                .into(),
+        });
+    }
+    let taken = labelled.len().min(MOST_OF_A_PLATE);
+    let keep = |step: usize| {
+        let (at, entry) = labelled[step * labelled.len() / taken];
+        let place = place(image.input, image.index, Some(at + 1), Some(circle(&colonies[at])));
+        Ok((scratch.keep(found.photo(&colonies[at]))?, entry, place))
+    };
+    let photos = (0..taken).map(keep).collect::<Result<_>>()?;
+    Ok(Found { photos, simulated: is_simulated(&*position.stack) })
+}
+
 fn tell_of_lone_classes(labelled: &Labelled<Photo>, context: &Context) {
     let Labelled { dataset, places, .. } = labelled;
     for (class, name) in dataset.classes().iter().enumerate() {
@@ -147,25 +230,4 @@ fn tell_of_lone_classes(labelled: &Labelled<Photo>, context: &Context) {
             ));
         }
     }
-}
-
-/// Whether the first image of a listing that can be opened is a photo, and not of a mother machine.
-pub(crate) fn holds_photos(listing: &Path) -> Result<bool> {
-    for entry in read_listing(listing)? {
-        let Ok(input) = bactolens_io::open_each(&[&entry.path]) else { continue };
-        let Ok(stack) = input.stack(0) else { continue };
-        let info = stack.info();
-        if info.shape.frames > 1
-            || entry.trap.is_some()
-            || crate::mother_machine::is_one_trap(&*stack)
-        {
-            return Ok(false);
-        }
-        if info.channel_names == ["red", "green", "blue"] {
-            return Ok(true);
-        }
-        let chip = bactolens_traps::survey(&*stack, &Default::default(), &bactolens_core::Silent);
-        return Ok(!chip.is_ok_and(|chip| chip.traps.len() >= 3));
-    }
-    Ok(false)
 }

@@ -45,7 +45,7 @@ impl Kind for PhotoRecipe {
     type Classifier = PhotoClassifier;
 
     const SAMPLE: SampleKind = SampleKind::Photo;
-    const NOUN: &'static str = "photo";
+    const NOUN: &'static str = "colony";
     const PLACE: &'static [&'static str] = &["position", "colony", "x", "y", "radius"];
     const FOUND: &'static [&'static str] = &["note"];
     const PICTURE_WIDTH: Width = Width::Sixth;

@@ -12,12 +12,15 @@ use serde::{Deserialize, Serialize};
 
 use super::figures::close_up;
 use super::kind::place;
+use super::plates::{Finding, shows_plate};
 use super::read::Still;
 use crate::learning::{Place, Predictions};
 use crate::run::{Run, counted};
 
 /// The most photos that the report has a picture of.
 const PICTURED: usize = 120;
+/// The photos that may be looked at again, for a hint that they are plates.
+const PLATES_TRIED: usize = 2;
 
 pub(super) type Model = Calibrated<PhotoClassifier>;
 
@@ -106,6 +109,12 @@ fn answer_photo(
     });
     let photos = vec![photo];
     let answer = model.answer(&photos)?.swap_remove(0);
+    if answer.unknown
+        && run.rank() < PLATES_TRIED
+        && shows_plate(&*position.stack, &Finding::default().counter(run.context)?)
+    {
+        run.warn("Some photos seem to be of whole plates. To name each colony, give --plate.");
+    }
     let picture = (run.rank() < PICTURED).then(|| {
         let (label, file) =
             (answer.label(model.classes()), position.path.file_name().unwrap_or_default());

@@ -27,16 +27,18 @@ impl Still {
                 format!("{rows} rows by {cols} columns; expected at least {SHORTEST_SIDE} of each")
             }
             1 | 3 => {
-                let (planes, scale) = (stack.channels(0, 0)?, stack.info().calibration);
-                return Ok(Self {
-                    white: Photo::white(&planes),
-                    planes,
-                    pixel_size_um: scale.pixel_size_um,
-                });
+                return Ok(Self::new(
+                    stack.channels(0, 0)?,
+                    stack.info().calibration.pixel_size_um,
+                ));
             }
             _ => format!("{channels} channels; expected grey, or red, green and blue"),
         };
         Err(format!("the image has {problem}").into())
+    }
+
+    pub fn new(planes: Vec<Plane>, pixel_size_um: Option<f64>) -> Self {
+        Self { white: Photo::white(&planes), planes, pixel_size_um }
     }
 
     pub fn whole(&self) -> Region {

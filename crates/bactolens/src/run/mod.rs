@@ -203,7 +203,11 @@ impl<'a> Run<'a> {
 
 /// A count with its noun, as in `1 trap` and `2 traps`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    format!("{count} {}", if count == 1 { noun.to_owned() } else { plural(noun) })
+}
+
+pub(crate) fn plural(noun: &str) -> String {
+    noun.strip_suffix("colony").map_or(format!("{noun}s"), |before| format!("{before}colonies"))
 }
 
 /// A number for a table, without digits that mean nothing and without a negative zero.

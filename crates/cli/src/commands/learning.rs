@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use bactolens::core::Result;
 use bactolens::mother_machine::watch;
+use bactolens::photos::{Shows, predict_plates};
 use bactolens::{Context, Data, Outcome, Recipe, SplitBy};
 
 use super::hyperspectral::ReadingArguments;
+use super::photos::PlateArguments;
 use super::watch::Watching;
 use super::{named, written};
 
@@ -25,16 +27,25 @@ struct DataArguments {
     /// What a split keeps together: group, or random for nothing, which flatters the scores
     #[arg(long, default_value = "group", value_parser = named::<SplitBy>, conflicts_with = "masks")]
     split: SplitBy,
+    /// Each photo is of one colony [default: told from the photos]
+    #[arg(long, conflicts_with_all = ["plate", "masks"], help_heading = "Photos of colonies")]
+    single: bool,
 }
 
 impl DataArguments {
-    fn data(self, reading: ReadingArguments) -> Result<Data> {
+    fn data(self, plates: PlateArguments, reading: ReadingArguments) -> Result<Data> {
         // In `--masks DATA`, the one path stands for both.
         let path = self.data.or(self.masks.clone().flatten()).ok_or("expected DATA")?;
         let mut data = Data::new(&path);
         data.masks = self.masks.map(|masks| masks.unwrap_or(path));
         (data.split, data.reading) = (self.split, reading.into());
         data.corrections = self.corrections;
+        data.shows = match (plates.plate, self.single) {
+            (true, _) => Shows::Plate,
+            (_, true) => Shows::Colony,
+            _ => Shows::Either,
+        };
+        data.finding = plates.finding();
         Ok(data)
     }
 }
@@ -68,12 +79,14 @@ pub struct Train {
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
     #[command(flatten)]
+    plates: PlateArguments,
+    #[command(flatten)]
     reading: ReadingArguments,
 }
 
 impl Train {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let data = self.data.data(self.reading)?;
+        let data = self.data.data(self.plates, self.reading)?;
         bactolens::train(&data, &self.recipe.recipe(&data)?, &self.out, context)
     }
 }
@@ -88,13 +101,15 @@ pub struct Predict {
     #[arg(required_unless_present = "watch")]
     input: Vec<PathBuf>,
     /// Follow the frames of one mother-machine sample as they arrive in this folder
-    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["input", "only", "merge"])]
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["input", "only", "merge", "plate"])]
     watch: Option<PathBuf>,
     /// The folder for predictions.csv and the report
     #[arg(long, value_name = "DIR", default_value = "bactolens-predict")]
     out: PathBuf,
     #[command(flatten)]
     watching: Watching,
+    #[command(flatten)]
+    plates: PlateArguments,
     #[command(flatten)]
     reading: ReadingArguments,
 }
@@ -103,6 +118,15 @@ impl Predict {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         if let Some(folder) = &self.watch {
             return watch(&self.model, folder, &self.watching.settings(), &self.out, context);
+        }
+        if self.plates.plate {
+            return predict_plates(
+                &self.model,
+                &self.input,
+                &self.plates.finding(),
+                &self.out,
+                context,
+            );
         }
         bactolens::predict_with(&self.model, &self.input, &self.reading.into(), &self.out, context)
     }
@@ -126,12 +150,14 @@ pub struct Evaluate {
     #[arg(long, value_name = "DIR", default_value = "bactolens-evaluate")]
     out: PathBuf,
     #[command(flatten)]
+    plates: PlateArguments,
+    #[command(flatten)]
     reading: ReadingArguments,
 }
 
 impl Evaluate {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let data = self.data.data(self.reading)?;
+        let data = self.data.data(self.plates, self.reading)?;
         match self.model {
             Some(model) => bactolens::evaluate(&data, &model, &self.out, context),
             None => {

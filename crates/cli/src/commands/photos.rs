@@ -1,13 +1,35 @@
-//! `simulate colonies`.
+//! `simulate colonies`, and the options for photos of plates.
 
 use std::path::PathBuf;
 
 use bactolens::core::Result;
-use bactolens::photos::Simulation;
+use bactolens::photos::{Finding, Simulation};
 use bactolens::sim::colonies::{Light, Settings};
 use bactolens::{Context, Outcome};
 
 use super::named;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Photos of colonies")]
+pub struct PlateArguments {
+    /// Each photo is of a whole plate, whose colonies are found and taken one by one
+    #[arg(long)]
+    pub plate: bool,
+    /// A model of `train --masks` that finds the colonies [default: the bundled one]
+    #[arg(long, value_name = "MODEL", requires = "plate")]
+    finder: Option<PathBuf>,
+    /// All of each photo is agar, as on a square plate
+    #[arg(long, requires = "plate")]
+    no_dish: bool,
+}
+
+impl PlateArguments {
+    pub fn finding(self) -> Finding {
+        let mut finding = Finding::default();
+        (finding.finder, finding.no_dish) = (self.finder, self.no_dish);
+        finding
+    }
+}
 
 /// Close-ups of single colonies of invented strains
 #[derive(clap::Args)]

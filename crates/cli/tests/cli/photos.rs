@@ -80,3 +80,38 @@ fn a_study_gives_losses_and_tests_its_differences() {
     let [anova, tukey] = ["out/anova.csv", "out/tukey.csv"].map(|it| bench.numbers(it, "p")[0]);
     assert!((anova - tukey).abs() < 2e-4);
 }
+
+#[test]
+fn pure_plates_teach_the_composition_of_a_mixed_one() {
+    let bench = Bench::new();
+    let plate = "simulate plate --size 800 --colonies 24 --species S.aureus,P.aeruginosa";
+    bench.ok(&format!("{plate} --pure --plates 6 --out pure"));
+    let notes = bench.notes("train pure/plates.csv --recipe photos-texture --out model");
+    assert!(notes.contains("taken as whole plates"), "{notes}");
+
+    bench.ok(&format!("{plate} --seed 1 --out mixed"));
+    bench.ok("predict model mixed/images --plate --out out");
+    let colonies = |table| {
+        let places = bench.numbers(table, "x").into_iter().zip(bench.numbers(table, "y"));
+        Vec::from_iter(places.zip(bench.column(table, "label")))
+    };
+    let (found, truth) = (colonies("out/predictions.csv"), colonies("mixed/truth.csv"));
+    let is_named = |((x, y), label): &&((f64, f64), String)| {
+        found.iter().any(|(at, given)| (at.0 - x).hypot(at.1 - y) < 4.0 && given == label)
+    };
+    assert!(truth.iter().filter(is_named).count() >= 20, "{found:?}");
+    assert_eq!(
+        bench.numbers("out/composition.csv", "count").iter().sum::<f64>(),
+        found.len() as f64
+    );
+
+    // Rows with places label single colonies.
+    bench.ok("evaluate mixed/truth.csv --model model --plate --out scores");
+    assert!(bench.json("scores/scores.json")["accuracy"].as_f64().unwrap() > 0.85);
+    assert!(bench.notes("predict model mixed/images --out whole").contains("give --plate"));
+    bench.write("spectra", include_bytes!("stored/spectra.safetensors"));
+    bench.fails(
+        "predict spectra mixed/images --plate --out no",
+        &["needs a model of colony photos"],
+    );
+}

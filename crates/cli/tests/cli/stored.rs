@@ -24,3 +24,9 @@ fn a_stored_model_of_traps_still_names_them() {
 fn a_stored_model_of_spectra_still_names_colonies() {
     assert!(accuracy(include_bytes!("stored/spectra.safetensors"), "cube") > 0.6);
 }
+
+#[test]
+fn a_stored_model_of_photos_still_names_strains() {
+    let model = include_bytes!("stored/photos.safetensors");
+    assert!(accuracy(model, "colonies --size 128 --strains 4 --batches 1") > 0.9);
+}
