@@ -1,5 +1,6 @@
 //! The pipelines, used as a downstream program would.
 
+mod cells;
 mod hyperspectral;
 mod masks;
 mod mother_machine;

@@ -11,7 +11,7 @@ use bactolens::mother_machine::{find_traps, segment_traps};
 use bactolens::traps::{Settings, survey};
 use bactolens::{Context, Data, Recipe, sim};
 
-fn real(path: &str) -> PathBuf {
+pub fn real(path: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("BACTOLENS_DATA").expect("BACTOLENS_DATA is set")).join(path)
 }
 

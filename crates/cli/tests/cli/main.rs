@@ -1,5 +1,6 @@
 //! The binary, as a user runs it.
 
+mod cells;
 mod clusters;
 mod faults;
 mod files;

@@ -13,10 +13,11 @@ const LEAST_AREA: f32 = 0.25;
 const LEAST_REACH: f32 = 0.4;
 /// The log odds that a cell reaches somewhere, unless the image's usual cell has less than twice that.
 const LEAST_ODDS: f32 = 2.5;
-/// A speck has less than these shares of the usual cell's area and contrast, and less than this area
-/// in square widths.
-const SPECK_SHARES: [f32; 2] = [0.65, 0.2];
+/// A speck has less than these shares of the usual cell's area, and of its area times its contrast.
+const SPECK_SHARES: [f32; 2] = [0.65, 0.12];
+/// The most area in square widths of a speck, and that of a usual cell to which it is compared.
 const SPECK_AREA: f32 = 1.3;
+const USUAL_AREA: f32 = 3.0;
 
 /// Whether each of the `objects` of `labels` is a cell. `odds` has the highest log odds of each.
 pub(super) fn are_cells(
@@ -31,7 +32,7 @@ pub(super) fn are_cells(
     // By their mass, so that specks do not set the standard even where they are most.
     let masses =
         Vec::from_iter(areas.iter().zip(&contrasts).map(|(area, it)| area * it.unwrap_or(0.0)));
-    let usual_area = weighted_median(areas.iter().copied(), &masses);
+    let usual_area = weighted_median(areas.iter().copied(), &masses).min(USUAL_AREA);
     let usual_contrast = weighted_median(contrasts.iter().map(|it| it.unwrap_or(0.0)), &masses);
     let least_odds = LEAST_ODDS.min(median(odds.iter().copied()) / 2.0);
 
@@ -41,7 +42,9 @@ pub(super) fn are_cells(
             (start == 0 || start + length == side) && (length as f32) < LEAST_REACH * width_px
         };
         let is_speck = areas[index] < SPECK_AREA.min(SPECK_SHARES[0] * usual_area)
-            && contrasts[index].is_some_and(|own| own < SPECK_SHARES[1] * usual_contrast);
+            && contrasts[index].is_some_and(|own| {
+                own * areas[index] < SPECK_SHARES[1] * usual_contrast * usual_area
+            });
         areas[index] >= LEAST_AREA
             && odds[index] >= least_odds
             && !(is_speck
@@ -51,12 +54,23 @@ pub(super) fn are_cells(
     (0..objects.len()).map(is_cell).collect()
 }
 
-/// The root mean square of an object's difference from the background in its rectangle, if there is any.
+/// Whether most objects are darker than their ground, as in bright field and phase contrast.
+pub(super) fn are_dark(image: ArrayView2<'_, f32>, labels: &Labels, objects: &[Object]) -> bool {
+    let some = objects.iter().step_by(objects.len() / 1000 + 1);
+    median(some.filter_map(|object| Some(mean(differences(image, labels, object)?)))) < 0.0
+}
+
+/// The root mean square of an object's [`differences`].
 fn contrast(image: ArrayView2<'_, f32>, labels: &Labels, object: &Object) -> Option<f32> {
+    Some(mean(differences(image, labels, object)?.into_iter().map(|it| it * it)).sqrt())
+}
+
+/// An object's pixels less the mean of the background in its rectangle, if there is any.
+fn differences(image: ArrayView2<'_, f32>, labels: &Labels, object: &Object) -> Option<Vec<f32>> {
     let (pixels, owners) = (object.bounds.of(image), object.bounds.of(labels.0.view()));
     let of = |label| pixels.iter().zip(&owners).filter(move |it| *it.1 == label).map(|it| *it.0);
     let ground = of(0).next().map(|_| mean(of(0)))?;
-    Some(mean(of(object.label).map(|value| (value - ground).powi(2))).sqrt())
+    Some(of(object.label).map(|value| value - ground).collect())
 }
 
 fn weighted_median(values: impl Iterator<Item = f32>, weights: &[f32]) -> f32 {

@@ -7,13 +7,18 @@ use bactolens_core::{Labels, Mask, Region};
 use bactolens_segment::{Connectivity, components, objects};
 use ndarray::{Array2, ArrayView2, ArrayView3, Axis, Zip, s};
 
-use super::debris::are_cells;
+use super::debris::{are_cells, are_dark};
+use super::waists::halves;
 use super::{DEPTH, INSIDE};
 
 /// The steps of a byte for each unit of log odds.
 const STEPS: f32 = 16.0;
 /// The log odds of the depth from which a pixel is in its cell's core.
 pub(super) const CORE: f32 = 0.0;
+/// The log odds of the depth above which two rods in line are one, and the same for rods that are
+/// darker than their ground. There the halo cuts through a waist long before it has closed.
+const WAIST: f32 = -0.5;
+const DARK_WAIST: f32 = -1.4;
 /// The length of a step towards a core, in the network's pixels, and the most steps.
 const STRIDE: f32 = 0.7;
 const STRIDES: usize = 14;
@@ -43,6 +48,8 @@ impl Relief {
     /// The cells of the image, numbered from 1 by their cores in reading order, and their count.
     pub fn labels(self, image: ArrayView2<'_, f32>, width_px: f32) -> (Labels, usize) {
         let (mut labels, peaks) = self.basins(image.dim());
+        self.join_halves(&mut labels, image, peaks.len());
+        drop(self);
         let objects = objects(&labels);
         let odds =
             Vec::from_iter(objects.iter().map(|it| f32::from(peaks[it.label as usize]) / STEPS));
@@ -56,20 +63,37 @@ impl Relief {
         (labels, count as usize)
     }
 
+    /// Gives the two halves of each undivided rod one of their labels, which are below `end`.
+    fn join_halves(&self, labels: &mut Labels, image: ArrayView2<'_, f32>, end: usize) {
+        let (objects, size) = (objects(labels), image.dim());
+        let least = if are_dark(image, labels, &objects) { DARK_WAIST } else { WAIST };
+        let depth = |row, col| sample(&self.depth, self.place(row, col, size)).0 / STEPS;
+        let mut joined = Vec::from_iter(0..end as u32);
+        for [first, second] in halves(labels, &objects, depth, least) {
+            joined[second as usize] = first;
+        }
+        labels.0.par_mapv_inplace(|label| joined[label as usize]);
+    }
+
+    /// The y and x in the maps of a pixel of an image of `size`.
+    #[inline(always)]
+    fn place(&self, row: usize, col: usize, size: (usize, usize)) -> [f32; 2] {
+        let (rows, cols) = self.inside.dim();
+        [(row, rows, size.0), (col, cols, size.1)]
+            .map(|(at, own, other)| (at as f32 + 0.5) * (own as f32 / other as f32) - 0.5)
+    }
+
     /// The core of each pixel of an image of `size`, and the highest value of `inside` in each core.
-    fn basins(self, size: (usize, usize)) -> (Labels, Vec<i8>) {
+    fn basins(&self, size: (usize, usize)) -> (Labels, Vec<i8>) {
         let core = (CORE * STEPS) as i8;
         let cores = Zip::from(&self.inside)
             .and(&self.depth)
             .map_collect(|&inside, &depth| inside > 0 && depth > core);
         let cores = components(&Mask(cores), Connectivity::Four).0;
-        let (rows, cols) = self.inside.dim();
-        let (down, across) = (rows as f32 / size.0 as f32, cols as f32 / size.1 as f32);
         let mut labels = Array2::zeros(size);
         Zip::indexed(labels.rows_mut()).par_for_each(|row, line| {
-            let y = (row as f32 + 0.5) * down - 0.5;
             for (col, label) in line.into_iter().enumerate() {
-                let place = [y, (col as f32 + 0.5) * across - 0.5];
+                let place = self.place(row, col, size);
                 if sample(&self.inside, place).0 > 0.0 {
                     *label = self.climb(&cores, place);
                 }

@@ -26,6 +26,7 @@ mod lesson;
 mod recipe;
 mod scale;
 mod segmenter;
+mod waists;
 
 pub use error::CellError;
 pub use learner::{CellLearner, LabelledImage};

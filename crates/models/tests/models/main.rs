@@ -1,5 +1,6 @@
 //! Tests of the public API.
 
+mod cells;
 mod clips;
 mod dense;
 mod derived;
