@@ -24,7 +24,7 @@ pub(super) struct Clutter {
 type Kind = fn(&mut Clutter, &Dish, &mut ChaCha8Rng);
 
 /// Each kind, the share of plates that have it, and the most times that they do.
-const KINDS: [(Kind, f64, f32); 11] = [
+const KINDS: [(Kind, f64, f32); 13] = [
     (Clutter::label, 0.06, 1.0),
     (Clutter::printing, 0.4, 2.0),
     (Clutter::handwriting, 0.45, 6.0),
@@ -35,6 +35,8 @@ const KINDS: [(Kind, f64, f32); 11] = [
     (Clutter::scratch, 0.4, 12.0),
     (Clutter::dust, 0.6, 150.0),
     (Clutter::blemish, 0.85, 25.0),
+    (Clutter::ridge, 0.4, 5.0),
+    (Clutter::smudge, 0.3, 6.0),
     (Clutter::mist, 0.1, 3.0),
 ];
 
@@ -75,8 +77,8 @@ impl Clutter {
     /// A place on each mark, or more often for one of many strokes, but none for specks.
     pub fn places(&self) -> impl Iterator<Item = Place> {
         let weight = |mark: &Mark| match &mark.shape {
-            Shape::Strokes { width, .. } if *width < 0.05 => 0,
-            Shape::Strokes { pieces, .. } => 1 + pieces.len().min(300) / 12,
+            Shape::Strokes { width, .. } if *width < 0.075 => 0,
+            Shape::Strokes { pieces, .. } => 1 + pieces.len().min(600) / 14,
             Shape::Patch { .. } => 4,
             Shape::Circle { width, .. } => 1 + 2 * usize::from(*width > 0.04),
         };
@@ -114,13 +116,13 @@ impl Clutter {
             ([rng.random_range(1..5), rng.random_range(4..16)], rng.scale(0.25, 0.8));
         let (middle, angle, dotted) = (anywhere(25.0, rng), rng.within(PI), rng.random_bool(0.75));
         let mut pieces = print(middle, angle, size, pitch, dotted, rng);
-        if rng.random_bool(0.35) {
+        if rng.random_bool(0.5) {
             // Bold, or printed twice.
             let (shift, along) = (pitch * rng.between(0.6, 1.1), angle + rng.within(0.6));
             let again = pieces.iter().map(|piece| piece.map(|end| step(end, shift, along)));
             pieces.extend(Vec::from_iter(again));
         }
-        self.write(pieces, (pitch * rng.between(0.28, 0.6)).min(0.28), dish, rng);
+        self.write(pieces, (pitch * rng.between(0.3, 0.62)).min(0.3), dish, rng);
     }
 
     fn label(&mut self, _: &Dish, rng: &mut ChaCha8Rng) {
@@ -223,7 +225,7 @@ impl Clutter {
         let place = anywhere(60.0, rng);
         let piece = [place, around(place, rng.scale(0.02, 0.45), rng)];
         let paint = scatter(dish, rng.scale(0.08, 0.8), rng);
-        self.above.push(strokes(vec![piece], rng.scale(0.015, 0.05), 0.03, paint));
+        self.above.push(strokes(vec![piece], rng.scale(0.02, 0.085), 0.03, paint));
     }
 
     /// At the wall: a glint, a lug, moulded letters, a drop, or writing on the side.
@@ -267,6 +269,31 @@ impl Clutter {
                 strokes(pieces, rng.scale(0.06, 0.25), 0.1, paint)
             }
         });
+    }
+
+    /// The round end of one of the ridges that a dish stands on.
+    fn ridge(&mut self, dish: &Dish, rng: &mut ChaCha8Rng) {
+        let (angle, distance) = (rng.within(PI), dish.radius - rng.between(0.5, 5.0));
+        let (radius, side) = (rng.scale(0.2, 0.6), if rng.random() { 1.0 } else { -1.0 });
+        let place = |piece: usize, out: f32| {
+            step([0.0; 2], distance + out, angle + side * 0.04 * piece as f32)
+        };
+        let walls =
+            (0..8).flat_map(|at| [radius, -radius].map(|out| [place(at, out), place(at + 1, out)]));
+        let paint = scatter(dish, rng.between(0.2, 0.8), rng);
+        self.below.push(strokes(walls.collect(), rng.scale(0.02, 0.07), 0.05, paint));
+        let fading = step([0.0; 2], rng.between(0.4, 0.6), angle - side * FRAC_PI_2);
+        let width = radius * rng.between(0.2, 0.55);
+        let shape =
+            Shape::Circle { centre: place(0, 0.0), radius: radius - width / 2.0, width, fading };
+        self.below.push(Mark { shape, soft: 0.08, paint });
+    }
+
+    /// Dust on the sensor, or the mark of the mould: round, but far fainter than a colony so small.
+    fn smudge(&mut self, dish: &Dish, rng: &mut ChaCha8Rng) {
+        let (place, radius) = (anywhere(dish.radius, rng), rng.scale(0.3, 0.9));
+        let paint = scatter(dish, rng.scale(0.015, 0.05), rng);
+        self.above.push(strokes(vec![[place; 2]], radius, radius * rng.between(0.3, 1.5), paint));
     }
 
     /// Droplets that have condensed on the lid.

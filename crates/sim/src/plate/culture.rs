@@ -223,8 +223,8 @@ impl Culture {
 
     fn claims(&self, strain: usize, view: &View, dish: &Dish) -> Vec<Claim> {
         let mut claims = vec![UNCLAIMED; view.rows * view.cols];
-        let Strain { margin, soft, .. } = &self.strains[strain];
-        let reach = 1.0 + margin[0].1 + margin[1].1 + soft / 2.0;
+        let Strain { margin, soft, fusion, .. } = &self.strains[strain];
+        let reach = 1.0 + margin[0].1 + margin[1].1 + soft / 2.0 + 4.0 * fusion;
         for (colony, own) in
             self.colonies.iter().enumerate().filter(|(_, own)| own.strain == strain)
         {
@@ -245,6 +245,10 @@ impl Culture {
                     claim.rival = claim.rival.max(depth);
                 }
             });
+        }
+        for claim in claims.iter_mut().filter(|claim| claim.depth - claim.rival < 4.0 * fusion) {
+            let gain = fusion * (1.0 - (claim.depth - claim.rival) / (4.0 * fusion)).powi(2);
+            (claim.depth, claim.rival) = (claim.depth + gain, claim.rival + gain);
         }
         claims
     }

@@ -104,7 +104,8 @@ impl Dish {
         }
         rings.truncate(if plain { rng.random_range(0..2) } else { usize::MAX });
         let cloud = |grain: f32, most: f32, rng: &mut ChaCha8Rng| {
-            let colour = Rgb::grey(busy * rng.scale(0.1 * most, most)).varied(0.4, rng);
+            let colour = Rgb::grey(busy * rng.scale(0.1 * most, most))
+                .varied(if grain < 10.0 { 1.5 } else { 0.4 }, rng);
             (Noise::new(grain, rng), colour * (0.25 + agar.brightness()))
         };
         let table = match rng.random_range(0..10) {
@@ -131,7 +132,7 @@ impl Dish {
             ),
             clouds: [
                 cloud(rng.scale(15.0, 50.0), 0.14, rng),
-                cloud(rng.scale(1.0, 9.0), 0.016, rng),
+                cloud(rng.scale(0.5, 6.0), 0.022, rng),
             ],
             wall: Paint::cover(
                 agar.towards(Rgb::grey(0.6), rng.between(0.0, 0.8)),

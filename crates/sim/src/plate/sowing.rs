@@ -68,10 +68,10 @@ impl Sowing {
         free: impl Fn(Place) -> bool,
         rng: &mut ChaCha8Rng,
     ) {
-        let Strain { radius_mm, variation, .. } = strains[strain];
+        let Strain { radius_mm, variation, unevenness, .. } = strains[strain];
         let stunted = if rng.random_bool(0.05) { rng.between(0.45, 0.8) } else { 1.0 };
         let radius = (radius_mm * stunted * rng.factor(variation)).max(radius_mm.min(0.14));
-        let vigour = rng.factor(0.1) * (0.5 + 0.5 * stunted);
+        let vigour = rng.factor(unevenness) * (0.7 + 0.3 * stunted);
         for _ in 0..30 {
             let centre = self.place(radius, rng);
             let colony = Colony { centre, radius, strain, vigour };

@@ -35,6 +35,10 @@ pub(super) struct Strain {
     pub gloss: f32,
     /// The contrast that is lost where two colonies meet.
     pub seam: f32,
+    /// How far the neck between two colonies fills out.
+    pub fusion: f32,
+    /// The coefficient of variation of the colonies' contrasts.
+    pub unevenness: f32,
     /// Haemolysis or a shadow: its paint, radius and the width of its edge.
     pub halo: Option<(Paint, f32, f32)>,
 }
@@ -57,9 +61,11 @@ impl Strain {
     /// Any strain that can be seen on this dish; if `extreme`, perhaps only just.
     pub fn any(radius_mm: f32, dish: &Dish, extreme: bool, rng: &mut ChaCha8Rng) -> Self {
         let large = (radius_mm / 1.5).min(1.0);
-        let least = if extreme { 0.075 - 0.055 * large } else { 0.15 };
+        let least = if extreme { 0.09 - 0.068 * large } else { 0.15 };
         let mut full = pigment(dish, rng);
-        if full.distance(dish.agar) < least {
+        // A hue alone would vanish from a grey photo, and is more often noise than growth.
+        let lighter = (full.brightness() - dish.agar.brightness()).abs();
+        if full.distance(dish.agar) < least || lighter < 0.4 * full.distance(dish.agar) {
             full = Rgb::grey(if dish.agar.brightness() > 0.5 { 0.3 } else { 0.9 });
         }
         let faintest = (least / full.distance(dish.agar)).min(1.0);
@@ -94,7 +100,7 @@ impl Strain {
                 if rng.random_bool(0.6) { colour.towards(core, detail) } else { colour },
                 rng.between(0.15, 0.75),
             ),
-            thinning: detail * rng.between(-0.25 * large * large, 0.65),
+            thinning: detail * rng.between(-0.25 * large * large, 0.65) * rng.between(0.3, 1.0),
             ring: [
                 rng.between(0.45, 0.95),
                 rng.between(0.06, 0.25),
@@ -114,6 +120,8 @@ impl Strain {
             gloss: lit * rng.sometimes(0.6, |rng| rng.scale(0.15, 1.0)),
             seam: detail
                 * rng.sometimes(0.45 + 0.35 * f64::from(large), |rng| rng.scale(0.06, 0.55)),
+            fusion: rng.sometimes(0.5, |rng| rng.between(0.02, 0.1)),
+            unevenness: rng.scale(0.005, 0.12),
             halo: (!dish.plain
                 && !dish.backlit
                 && rng.random_bool(if dish.opaque { 0.5 } else { 0.15 }))
@@ -153,6 +161,8 @@ impl Strain {
             relief: if dish.lamps.is_empty() { 0.0 } else { 0.1 },
             gloss: rng.between(0.0, 0.6),
             seam: 0.25,
+            fusion: 0.03,
+            unevenness: 0.04,
             halo: rng
                 .random_bool(0.4)
                 .then(|| (Paint::cover(Rgb([0.8, 0.6, 0.35]), 0.2), 1.7, 0.6)),
