@@ -8,6 +8,7 @@ use bactolens_models::clips::ClipRecipe;
 use bactolens_models::clusters::ClusterRecipe;
 use bactolens_models::masks::{MaskRecipe, MaskSegmenter, Subject};
 use bactolens_models::photos::PhotoRecipe;
+use bactolens_models::plates::PlateRecipe;
 use bactolens_models::spectra::SpectrumRecipe;
 use bactolens_store::{ModelFile, SampleKind, Stored};
 use serde::Serialize;
@@ -18,6 +19,7 @@ use crate::error::At;
 use crate::hyperspectral::holds_spectra;
 use crate::learning::Jobs;
 use crate::photos::{Shows, holds_photos};
+use crate::plates::shows_dishes;
 use crate::{Data, Error};
 
 /// All that decides a model: preprocessing, augmentation, model and training.
@@ -37,6 +39,8 @@ pub enum Recipe {
     Cells(CellRecipe),
     /// For a classifier of clusters by their number of cells.
     Clusters(ClusterRecipe),
+    /// For a finder of the colonies on plates.
+    Plates(PlateRecipe),
     /// For the signatures of colonies, and tables of spectra or other features.
     Spectra(SpectrumRecipe),
     /// For photos of colonies, one to a photo or on whole plates.
@@ -47,7 +51,10 @@ impl Recipe {
     /// The names of the built-in recipes. The first of each kind is its default.
     pub fn names() -> impl Iterator<Item = &'static str> {
         let names = ClipRecipe::names().chain(MaskRecipe::names()).chain(SpectrumRecipe::names());
-        names.chain(PhotoRecipe::names()).chain([CellRecipe::NAME]).chain(ClusterRecipe::names())
+        names
+            .chain(PhotoRecipe::names())
+            .chain([CellRecipe::NAME, PlateRecipe::NAME])
+            .chain(ClusterRecipe::names())
     }
 
     /// The built-in recipe of this name.
@@ -59,6 +66,8 @@ impl Recipe {
         let known = known
             .or_else(|| (name == CellRecipe::NAME).then(|| Self::Cells(CellRecipe::default())));
         let known = known.or_else(|| ClusterRecipe::builtin(name).map(Self::Clusters));
+        let known = known
+            .or_else(|| (name == PlateRecipe::NAME).then(|| Self::Plates(PlateRecipe::default())));
         known.ok_or_else(|| Error::UnknownRecipe(name.to_owned()))
     }
 
@@ -66,6 +75,7 @@ impl Recipe {
     pub fn default_for(data: &Data) -> Result<Self> {
         if data.masks.is_some() {
             return Ok(match crate::masks::subject_of(data)? {
+                Subject::Images if shows_dishes(data)? => Self::Plates(PlateRecipe::default()),
                 Subject::Images if numbers_objects(data)? => Self::Cells(CellRecipe::default()),
                 subject => Self::Masks(MaskRecipe::small(subject)),
             });
@@ -86,6 +96,9 @@ impl Recipe {
     pub fn of_model(model: &ModelFile) -> Result<Self> {
         match model.sample() {
             SampleKind::TrapMovie => Ok(Self::Traps(model.get()?)),
+            SampleKind::Image if model.get::<PlateRecipe>().is_ok() => {
+                Ok(Self::Plates(model.get()?))
+            }
             SampleKind::Image if model.get::<CellRecipe>().is_ok() => Ok(Self::Cells(model.get()?)),
             SampleKind::Image => Ok(Self::Masks(MaskSegmenter::load(model)?.recipe().clone())),
             SampleKind::Spectrum => Ok(Self::Spectra(model.get()?)),
@@ -103,6 +116,7 @@ impl Recipe {
             Self::Masks(recipe) => recipe,
             Self::Cells(recipe) => recipe,
             Self::Clusters(recipe) => recipe,
+            Self::Plates(recipe) => recipe,
             Self::Spectra(recipe) => recipe,
             Self::Photos(recipe) => recipe,
         }

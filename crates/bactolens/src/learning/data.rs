@@ -56,7 +56,10 @@ impl Data {
     /// Fails if masks were given for a recipe that has no use for them.
     pub(super) fn check(&self, recipe: &Recipe) -> Result<()> {
         if self.masks.is_some()
-            && !matches!(recipe, Recipe::Masks(_) | Recipe::Cells(_) | Recipe::Clusters(_))
+            && !matches!(
+                recipe,
+                Recipe::Masks(_) | Recipe::Cells(_) | Recipe::Clusters(_) | Recipe::Plates(_)
+            )
         {
             let recipe = recipe.summary();
             return Err(format!("--masks is for segmenters, but the recipe is for {recipe}").into());

@@ -192,16 +192,17 @@ impl Pair {
 
     /// The objects of a frame's mask: one for each value, or each region if there is one value.
     pub fn labels(&self, frame: usize) -> Result<Labels> {
+        self.labels_or(frame, |mask| Ok(components(mask, Connectivity::Four)))
+    }
+
+    /// As [`labels`](Self::labels), with another way to `part` a mask of one value.
+    pub fn labels_or(&self, frame: usize, part: fn(&Mask) -> Result<Labels>) -> Result<Labels> {
         let mut numbers = HashMap::new();
         let labels = Labels(self.mask_values(frame)?.mapv(|value| {
             let next = numbers.len() as u32 + 1;
             if value == 0 { 0 } else { *numbers.entry(value).or_insert(next) }
         }));
-        Ok(if numbers.len() == 1 {
-            components(&Mask::from(&labels), Connectivity::Four)
-        } else {
-            labels
-        })
+        if numbers.len() == 1 { part(&Mask::from(&labels)) } else { Ok(labels) }
     }
 
     /// The frames of each trap, or those of the whole stack.

@@ -143,7 +143,7 @@ impl ObjectScores {
         let f1 =
             self.f1.zip(self.f1_interval).map(|(value, [low, high])| Estimate { value, low, high });
         let error = format!("{:.1}%", 100.0 * self.median_count_error);
-        [("F1 of cells", shown(f1)), ("median count error", error)]
+        [("F1 of objects", shown(f1)), ("median count error", error)]
     }
 }
 

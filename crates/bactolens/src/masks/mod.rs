@@ -11,7 +11,7 @@ mod view;
 use std::path::Path;
 
 use bactolens_core::{Learner, Result};
-use bactolens_models::cells::{CellRecipe, CellSegmenter};
+use bactolens_models::cells::CellSegmenter;
 use bactolens_models::masks::{MaskLearner, MaskRecipe, MaskSegmenter, Subject};
 use bactolens_store::{ModelFile, SampleKind, Stored};
 
@@ -51,9 +51,10 @@ pub(crate) fn open_segmenter(model: &Path, context: &Context) -> Result<MaskSegm
             format!("it is no segmenter; expected `{PHASE}` or a model of `train --masks`");
         return Err(Error::at(model, problem).into());
     }
-    if file.get::<CellRecipe>().is_ok() {
-        let problem =
-            "it outlines single cells; expected a model of `train --masks --recipe masks-small`";
+    let recipe = Recipe::of_model(&file)?;
+    if !matches!(recipe, Recipe::Masks(_)) {
+        let expected = "a model of `train --masks --recipe masks-small`";
+        let problem = format!("it is for {}; expected {expected}", recipe.summary());
         return Err(Error::at(model, problem).into());
     }
     load(&file, context)

@@ -19,8 +19,8 @@ const MOST_CUT_OFF: f64 = 0.01;
 
 /// A colony finder with the settings that it is used by.
 pub struct Counter {
-    finder: ColonyFinder,
-    settings: Settings,
+    pub(super) finder: ColonyFinder,
+    pub(super) settings: Settings,
 }
 
 /// One photo and what it shows.

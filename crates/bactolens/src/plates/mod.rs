@@ -14,6 +14,7 @@
 mod counter;
 mod dilutions;
 mod figures;
+mod learning;
 mod simulate;
 mod tables;
 mod tiles;
@@ -29,6 +30,7 @@ pub use self::counter::{Counted, Counter};
 use self::dilutions::Dilutions;
 pub(crate) use self::figures::picture_within;
 pub use self::figures::{outlined, picture};
+pub(crate) use self::learning::shows_dishes;
 pub use self::simulate::Simulation;
 use self::tables::Tables;
 pub use self::tiles::training_tile;

@@ -71,7 +71,7 @@ pub struct Plate {
     /// Give each plate one of the species in turn
     #[arg(long, requires = "species")]
     pure: bool,
-    /// Also draw colonies that can hardly be seen, crowds, lawns and empty plates
+    /// Also draw colonies that can hardly be seen, crowds, lawns, empty plates and much clutter
     #[arg(long)]
     extreme: bool,
 }

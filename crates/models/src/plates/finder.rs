@@ -18,10 +18,8 @@ use crate::dense::each_window;
 use crate::training::SettingError;
 use crate::{ModelError, Network, NetworkSpec};
 
-/// Where a quarter of the colonies have a smaller radius than this at the first scale, in its
-/// pixels, the dish is read again at twice that scale.
-const TINY: f64 = 2.8;
-/// So is a dish with this many, among which smaller ones may hide.
+/// A dish with this many colonies is read again at twice the first scale, which parts tiny ones.
+/// On any other, that would add little but specks and the dots of print.
 const CROWD: usize = 1000;
 
 /// What counts as a colony.
@@ -108,10 +106,8 @@ impl ColonyFinder {
             scenes.map(|scene| self.level(&scene, &dish)).collect::<Result<Vec<_>>>()?;
         let read =
             |levels: &[Level]| Plate::read(channels[0].dim(), dish, levels, settings.min_score);
-        let (plate, pixel) = (read(&levels), 2.0 * dish.radius / SCALES[0]);
-        let tiny = plate.colonies.iter().filter(|colony| colony.radius < TINY * pixel).count();
-        let count = plate.colonies.len();
-        if pixel < 1.25 || (count < CROWD && (tiny < 10 || 4 * tiny < count)) {
+        let (plate, has_detail) = (read(&levels), 2.0 * dish.radius > 1.25 * SCALES[0]);
+        if plate.colonies.len() < CROWD || !has_detail {
             return Ok(plate);
         }
         levels.insert(0, self.level(&Scene::new(channels, &dish, 2.0 * SCALES[0])?, &dish)?);

@@ -23,7 +23,7 @@ pub(super) struct Clutter {
 
 type Kind = fn(&mut Clutter, &Dish, &mut ChaCha8Rng);
 
-/// Each kind, the share of plates that have it, and the most times that they do.
+/// Each kind, the share of extreme plates that have it, and the most times that they do.
 const KINDS: [(Kind, f64, f32); 13] = [
     (Clutter::label, 0.06, 1.0),
     (Clutter::printing, 0.4, 2.0),
@@ -63,9 +63,10 @@ fn scatter(dish: &Dish, strength: f32, rng: &mut ChaCha8Rng) -> Paint {
 }
 
 impl Clutter {
-    pub fn new(dish: &Dish, rng: &mut ChaCha8Rng) -> Self {
+    pub fn new(dish: &Dish, extreme: bool, rng: &mut ChaCha8Rng) -> Self {
         let mut clutter = Self::default();
         for (add, share, most) in KINDS {
+            let (share, most) = if extreme { (share, most) } else { (share / 2.0, most.sqrt()) };
             if rng.random_bool(if dish.plain { share / 4.0 } else { share }) {
                 (0..rng.between(1.0, most + 1.0) as usize)
                     .for_each(|_| add(&mut clutter, dish, rng));

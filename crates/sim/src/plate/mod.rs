@@ -51,7 +51,7 @@ pub struct Settings {
     /// Species in equal numbers, each with one invented look, on blood agar that is lit from the
     /// front. With none, the colonies, the agar and the light may be any.
     pub species: Vec<Species>,
-    /// Also draws colonies that can hardly be seen, crowds, lawns and empty plates.
+    /// Also draws colonies that can hardly be seen, crowds, lawns, empty plates and much clutter.
     pub extreme: bool,
 }
 
@@ -115,7 +115,8 @@ impl Plate {
             pixels_per_mm: radius / DISH_RADIUS_MM,
             squash: 1.0,
         };
-        let (clutter, lens) = (Clutter::new(&dish, rng), Lens::new(&dish, settings, rng));
+        let (clutter, lens) =
+            (Clutter::new(&dish, settings.extreme, rng), Lens::new(&dish, settings, rng));
         Ok(Self { frame, culture: Culture::new(settings, &dish, rng), clutter, lens, dish })
     }
 
