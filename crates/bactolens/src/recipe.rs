@@ -12,6 +12,7 @@ use bactolens_models::plates::PlateRecipe;
 use bactolens_models::spectra::SpectrumRecipe;
 use bactolens_store::{ModelFile, SampleKind, Stored};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
 use crate::cells::numbers_objects;
@@ -188,6 +189,15 @@ impl Recipe {
     fn table(&self) -> Table {
         self.to_toml().parse().expect("it was written as TOML")
     }
+}
+
+/// Reads the keys of one kind of recipe.
+pub(crate) fn from_table<T: DeserializeOwned>(keys: Table) -> Result<T> {
+    keys.try_into().map_err(|error: toml::de::Error| {
+        let is_unknown = error.message().starts_with("unknown");
+        let hint = if is_unknown { ". It is a slip, or needs a newer release" } else { "" };
+        format!("{}{hint}", error.to_string().trim_end().replace('\n', " ")).into()
+    })
 }
 
 /// Writes `changes` over `table`, key by key. The text `none` takes away an optional value.

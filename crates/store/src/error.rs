@@ -47,7 +47,7 @@ pub enum Cause {
     #[error("two parts of the model write the {0}")]
     Duplicate(String),
     /// A section does not match its type.
-    #[error("the section `{name}` is not valid: {problem}")]
+    #[error("the section `{name}` is not valid, or is from a newer release: {problem}")]
     Section {
         /// The section's name.
         name: &'static str,

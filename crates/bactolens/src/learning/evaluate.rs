@@ -48,7 +48,7 @@ pub(super) fn cross_validate<K: Kind>(
     run: &mut Run,
 ) -> Result<()> {
     let context = run.context;
-    let learner = recipe.learner(context.device.open()?, None)?;
+    let learner = recipe.learner(context.device.open()?, Some(run.checkpoints()))?;
     let labelled = K::grouped(data, context)?;
     let Labelled { dataset, grouping, .. } = &labelled;
     let found =

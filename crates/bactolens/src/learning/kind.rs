@@ -164,7 +164,7 @@ impl<K: Kind> Jobs for K {
     }
 
     fn read(&self, keys: toml::Table) -> Result<Recipe> {
-        let recipe: K = keys.try_into()?;
+        let recipe: K = crate::recipe::from_table(keys)?;
         recipe.check()?;
         Ok(recipe.into_recipe())
     }

@@ -54,9 +54,10 @@ impl<'a> Target<'a> {
         self.model
     }
 
-    /// The folder for the training's checkpoints.
+    /// The folder for the training's checkpoints, which stay until the model is written.
     pub fn checkpoints(&self) -> PathBuf {
-        self.model.with_file_name(".bactolens-checkpoints")
+        let name = self.model.file_name().unwrap_or_default();
+        self.model.with_file_name(".bactolens-checkpoints").join(name)
     }
 
     /// Adds where the model came from, and writes it.
@@ -69,7 +70,11 @@ impl<'a> Target<'a> {
             samples,
             simulated,
         })?;
-        Ok(file.write(self.model)?)
+        file.write(self.model)?;
+        // What stays does no harm, and other trainings may still have theirs in the outer folder.
+        let _ = std::fs::remove_dir_all(self.checkpoints());
+        let _ = self.checkpoints().parent().map(std::fs::remove_dir);
+        Ok(())
     }
 }
 

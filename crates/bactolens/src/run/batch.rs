@@ -179,6 +179,11 @@ impl Run<'_> {
         self.rank
     }
 
+    /// A folder for the checkpoints of trainings, which outlasts a fault but not the run.
+    pub fn checkpoints(&self) -> PathBuf {
+        self.folder.root().join(PARTS).join("checkpoints")
+    }
+
     /// Names more that decides a batch's results than the plan does.
     pub fn depends_on(&mut self, identity: &str) {
         self.identity += identity;

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use bactolens_core::Result;
 use bactolens_io::write_whole;
 
+use super::SETTINGS;
 use super::parts::PARTS;
 use crate::error::At;
 use crate::{Context, Error};
@@ -121,7 +122,7 @@ impl Folder {
             let place = self.root.join(name);
             fs::rename(folder.join(name), &place).at(&place)?;
         }
-        if !self.parts.is_empty() {
+        if self.record == SETTINGS {
             self.clear_parts();
         }
         Ok(self.root.clone())

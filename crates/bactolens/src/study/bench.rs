@@ -115,7 +115,7 @@ impl<K: Kind> Typed<K> {
             (validation, train) = (Some(train.subset(&parts.test)), train.subset(&parts.train));
         }
         let recipe: K = trial.recipe.keys().try_into()?;
-        let learner = recipe.learner(context.device.open()?, Some(folder.join("checkpoints")))?;
+        let learner = recipe.learner(context.device.open()?, Some(folder.to_owned()))?;
         let start = Instant::now();
         let model = learner.fit(&train, context.progress)?;
         let seconds = start.elapsed().as_secs_f64();

@@ -122,7 +122,8 @@ impl Study {
         if let Ok(Ok(measures)) = std::fs::read(&file).map(|it| serde_json::from_slice(&it)) {
             return Ok(measures);
         }
-        let measures = match bench.measure(trial, kept, context) {
+        let checkpoints = kept.join("checkpoints");
+        let measures = match bench.measure(trial, &checkpoints, context) {
             Err(error) if self.design.random_if_no_weights && lacks_weights(&error) => {
                 // Kept under its own recipe, so that a later run tries for the weights again.
                 let recipe = trial.recipe.with(toml::toml! { weights = "none" })?;
@@ -137,6 +138,8 @@ impl Study {
             measured => measured?,
         };
         write_whole(file, serde_json::to_vec_pretty(&measures)?)?;
+        // A classical learner has left none.
+        let _ = std::fs::remove_dir_all(checkpoints);
         Ok(measures)
     }
 }

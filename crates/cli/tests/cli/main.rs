@@ -2,6 +2,7 @@
 
 mod cells;
 mod clusters;
+mod browser;
 mod faults;
 mod files;
 mod help;

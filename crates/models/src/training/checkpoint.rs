@@ -120,8 +120,7 @@ impl Checkpoint {
         Ok(Some((tensors("latest"), state)))
     }
 
-    /// Deletes the file, and its folder if no other is in it. One that stays does no harm, so
-    /// failing to is no reason to lose a trained network.
+    /// Deletes the file, and its folder if no other is in it. One that stays does no harm.
     pub(super) fn remove(self) {
         let _ = std::fs::remove_file(&self.path);
         let _ = self.path.parent().map(std::fs::remove_dir);

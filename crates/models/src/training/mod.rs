@@ -57,7 +57,7 @@ pub struct Trainer {
     /// How to train.
     pub training: Training,
     /// The folder for checkpoints, which runs may share. A run resumes from its own if one is
-    /// there, and removes it at the end.
+    /// there. Its last one holds the result, for the caller to remove once that is saved.
     pub checkpoints: Option<PathBuf>,
     /// The threads that make batches. Each stays at most two batches ahead.
     pub loaders: NonZeroUsize,
@@ -171,11 +171,15 @@ impl Trainer {
             progress,
         };
         let result = run.finish(Data { train, validation, head_only: matches!(part, Part::Head) });
-        let result = result.and_then(|()| run.tensors());
+        let result = result.and_then(|()| {
+            // No step is left to need the optimiser's memory.
+            run.state.memories.clear();
+            run.save()?;
+            run.tensors()
+        });
         // Resuming a run that diverged would only repeat that.
-        if let (Ok(_) | Err(TrainingError::Diverged { .. }), Some(done)) = (&result, run.checkpoint)
-        {
-            done.remove();
+        if let (Err(TrainingError::Diverged { .. }), Some(spoilt)) = (&result, run.checkpoint) {
+            spoilt.remove();
         }
         let (last, State { best, history, .. }) = (result?, run.state);
         let model = run.model.valid().with_tensors(if best.is_empty() { last } else { best })?;

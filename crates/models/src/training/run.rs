@@ -196,7 +196,7 @@ impl Run<'_> {
         }
     }
 
-    fn save(&mut self) -> Result<(), TrainingError> {
+    pub(super) fn save(&mut self) -> Result<(), TrainingError> {
         self.read_losses()?;
         let tensors = self.tensors()?;
         let written = self.checkpoint.as_mut().map(|file| file.write(tensors, &self.state));

@@ -217,13 +217,15 @@ fn an_interrupted_run_resumes_to_the_same_result() -> Result<()> {
         Ok(trainer.fit(video()?, &Source::new(true, supply), Some(&held_out), &notes)?)
     };
     let whole = run(usize::MAX)?;
+    // A finished run needs no example to be given again.
+    assert_same(&whole, &run(0)?);
+    std::fs::remove_dir_all(folder.path().join("checkpoints"))?;
     // While the base is frozen, and then in the middle of the third epoch.
     for supply in [9, 21] {
         assert_eq!(run(supply).err().map(|e| e.to_string()), Some("the disk is gone".into()));
     }
     assert_same(&whole, &run(21)?);
     assert!(notes.mention("Resuming from step 2 ") && notes.mention("Resuming from step 7 "));
-    assert_eq!(folder.path().read_dir()?.count(), 0);
     Ok(())
 }
 
@@ -232,6 +234,7 @@ fn a_checkpoint_serves_only_its_own_run_and_only_if_whole() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (trainer, notes) = (checkpointed(&quick(2), folder.path()), Notes::default());
     assert!(trainer.fit(video()?, &Source::new(true, 14), None, &Silent).is_err());
+    let path = folder.path().join("checkpoints").read_dir()?.next().ok_or("it is gone")??.path();
 
     let endless = || Source::new(true, usize::MAX);
     let other_start = Network::new(video()?.spec(), 2, &Device::flex())?;
@@ -240,7 +243,6 @@ fn a_checkpoint_serves_only_its_own_run_and_only_if_whole() -> Result<()> {
     checkpointed(&quick(3), folder.path()).fit(video()?, &endless(), None, &notes)?;
     assert!(!notes.mention("Resuming"));
 
-    let path = folder.path().join("checkpoints").read_dir()?.next().ok_or("it is gone")??.path();
     let bytes = std::fs::read(&path)?;
     std::fs::write(&path, &bytes[..bytes.len() / 2])?;
     let error = trainer.fit(video()?, &endless(), None, &Silent).err().ok_or("it resumed")?;
