@@ -3,13 +3,14 @@
 use std::f32::consts::PI;
 
 use bactolens_core::{Labels, Mask};
+use bactolens_imaging::profile::quantile;
 use bactolens_segment::{Connectivity, Peak, watershed};
 use ndarray::Array2;
 
+use crate::Settings;
 use crate::dish::Dish;
 use crate::overview::{Overview, State};
 use crate::tint::Tint;
-use crate::{Settings, quantile};
 
 /// The share of a colony's radius that is its core.
 const CORE: f32 = 0.7;

@@ -1,13 +1,14 @@
 //! Telling what grows from the agar.
 
 use bactolens_core::Mask;
+use bactolens_imaging::profile::quantile;
 use ndarray::{Array2, Axis, Zip, s};
 use rayon::prelude::*;
 
+use crate::Settings;
 use crate::dish::{Dish, UNEVEN};
 use crate::overview::Overview;
 use crate::tint::Tint;
-use crate::{Settings, quantile};
 
 /// The pixels of the dish that differ from the agar at the threshold's wavelength, either way, or
 /// in the shape of their spectrum.

@@ -39,19 +39,6 @@ pub use plate::{Colony, Plate};
 pub use reflectance::{Reflectance, White};
 pub use settings::Settings;
 
-/// Runs `work` with the widest vector instructions of this processor. Only inlined code gains.
-#[inline(always)]
-fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    pulp::Arch::new().dispatch(work)
-}
-
-/// The value that this share of the values lies below; 0 if there are none.
-fn quantile(values: impl IntoIterator<Item = f32>, share: f32) -> f32 {
-    let mut values = Vec::from_iter(values);
-    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
-    *values.select_nth_unstable_by((share * last as f32).round() as usize, f32::total_cmp).1
-}
-
 /// At most `count` of the numbers below `length`, evenly spread.
 fn spread(length: usize, count: usize) -> impl Iterator<Item = usize> + Clone {
     let count = count.min(length);

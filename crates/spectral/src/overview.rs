@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 
 use bactolens_core::{Cube, CubeInfo};
+use bactolens_imaging::simd;
 use ndarray::{Array2, Array3, Axis, Zip};
 use rayon::prelude::*;
 
 use crate::reader::{Band, Reader};
 use crate::reflectance::is_ceiling;
 use crate::tint::{BINS, Tint};
-use crate::{Settings, SpectralError, vectorised};
+use crate::{Settings, SpectralError};
 
 /// A pixel is glare if it is brighter than this in every bin, or brighter than white in one.
 const GLARE: f32 = 0.85;
@@ -103,7 +104,7 @@ impl Overview {
             lines.into_par_iter().enumerate().map_init(scratch, |(line, sums), (row, images)| {
                 let (tints, levels, states, peaks) = images;
                 let peaks = peaks.into_slice().expect("rows are contiguous");
-                vectorised(
+                simd(
                     #[inline(always)]
                     || {
                         for (bin, sums) in bins.iter().zip(sums.chunks_mut(cols)) {

@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use bactolens_core::{Cube, SavitzkyGolay};
+use bactolens_imaging::profile::quantile;
+use bactolens_imaging::simd;
 use ndarray::Array2;
 
-use crate::{Reflectance, Settings, SpectralError, quantile, spread, vectorised};
+use crate::{Reflectance, Settings, SpectralError, spread};
 
 /// A sensor cell is blind if white less dark is below this share of a bright cell's.
 const BLIND: f32 = 0.005;
@@ -107,7 +109,7 @@ impl<'a> Reader<'a> {
             for (pixel, &col) in cols.iter().enumerate().filter(|&(_, &col)| self.has_gaps[col]) {
                 mend(bands, col, &mut raw[pixel..], count);
             }
-            vectorised(
+            simd(
                 #[inline(always)]
                 || {
                     for (band, sums) in self.kept.clone().zip(smooth.chunks_mut(count)) {

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use bactolens_core::{Cube, CubeInfo};
+use bactolens_imaging::profile::quantile;
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
-use crate::{SpectralError, quantile, spread};
+use crate::{SpectralError, spread};
 
 /// Where the white reference comes from.
 #[derive(Clone)]

@@ -1,13 +1,14 @@
 //! The agar's spectrum, the cosine-distance map and the weighted mean spectra.
 
 use bactolens_core::{Features, Mask};
+use bactolens_imaging::simd;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 use crate::dish::Dish;
 use crate::overview::{Overview, State};
 use crate::reader::Reader;
-use crate::{spread, vectorised};
+use crate::spread;
 
 /// The mean spectrum of a few thousand pixels of agar, from all over the dish.
 pub(crate) fn agar(reader: &Reader<'_>, overview: &Overview, dish: &Dish, mask: &Mask) -> Features {
@@ -34,7 +35,7 @@ pub(crate) fn cosine_distances(reader: &Reader<'_>, mask: &Mask, agar: &Features
             (0..).zip(mask.0.row(row)).filter(|(_, on)| **on).map(|(col, _)| col).collect();
         let spectra = reader.spectra(row, &cols);
         let (mut along, mut squares) = (vec![0.0; cols.len()], vec![0.0; cols.len()]);
-        vectorised(
+        simd(
             #[inline(always)]
             || {
                 let bands = spectra.as_slice().unwrap_or_default().chunks(cols.len().max(1));

@@ -1,6 +1,6 @@
 //! A spectrum in a few broad bins, which is enough to tell materials apart.
 
-use crate::quantile;
+use bactolens_imaging::profile::quantile;
 
 pub(crate) const BINS: usize = 8;
 
