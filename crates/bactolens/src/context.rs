@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bactolens_core::{Calibration, Progress, Result, Silent};
 use bactolens_io::Input;
+#[cfg(feature = "models")]
 use bactolens_models::DeviceChoice;
 
 use crate::{Error, Only};
@@ -14,6 +15,7 @@ pub struct Context<'a> {
     /// Hears how the work goes.
     pub progress: &'a dyn Progress,
     /// Where networks run.
+    #[cfg(feature = "models")]
     pub device: DeviceChoice,
     /// Takes the place of the pixel size or frame interval that the images state.
     pub calibration: Calibration,
@@ -30,6 +32,7 @@ impl Default for Context<'_> {
     fn default() -> Self {
         Self {
             progress: &Silent,
+            #[cfg(feature = "models")]
             device: DeviceChoice::default(),
             calibration: Calibration::default(),
             overwrite: false,

@@ -3,8 +3,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::Recipe;
-
 /// A pipeline's own error. Pipelines return it boxed, as they do those of the other crates.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs)]
@@ -18,9 +16,10 @@ pub enum Error {
     Exists(PathBuf),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: bactolens_core::Error },
+    #[cfg(feature = "models")]
     #[error(
         "`{0}` is neither a file nor a built-in recipe; those are {names}",
-        names = Recipe::names().collect::<Vec<_>>().join(", ")
+        names = crate::Recipe::names().collect::<Vec<_>>().join(", ")
     )]
     UnknownRecipe(String),
     #[error("{}: there is no labelled sample to use{reasons}", data.display())]

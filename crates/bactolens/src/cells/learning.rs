@@ -82,7 +82,7 @@ impl Jobs for CellRecipe {
     }
 
     fn read(&self, keys: toml::Table) -> Result<Recipe> {
-        let recipe: Self = keys.try_into()?;
+        let recipe: Self = crate::recipe::from_table(keys)?;
         recipe.check()?;
         Ok(Recipe::Cells(recipe))
     }

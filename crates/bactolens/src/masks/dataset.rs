@@ -17,7 +17,7 @@ use super::traps::{check_contrast, contrast, masked_traps};
 use super::view::{View, mask_values, to_mask};
 use crate::learning::{Jobs, Seen, Target};
 use crate::mother_machine::is_one_trap;
-use crate::run::{counted, is_simulated};
+use crate::run::{check_sizes, is_simulated};
 use crate::{Context, Data, Error, Outcome};
 
 /// A data set of masked images.
@@ -269,17 +269,6 @@ pub(crate) fn subject_of(data: &Data) -> Result<Subject> {
         Some(Contrast::Phase) => Subject::PhaseTraps,
         Some(Contrast::Fluorescence) => Subject::FluorescentTraps,
     })
-}
-
-pub(crate) fn check_sizes(images: &dyn Stack, masks: &dyn Stack) -> Result<()> {
-    let [images, masks] = [images, masks].map(|stack| {
-        let shape = stack.info().shape;
-        format!("{} of {}×{} pixels", counted(shape.frames, "frame"), shape.cols, shape.rows)
-    });
-    if images == masks {
-        return Ok(());
-    }
-    Err(format!("the mask has {masks}; expected its image's {images}").into())
 }
 
 /// The channel that `traps` marked as showing this contrast, or that is called so.

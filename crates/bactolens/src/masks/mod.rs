@@ -15,7 +15,7 @@ use bactolens_models::cells::CellSegmenter;
 use bactolens_models::masks::{MaskLearner, MaskRecipe, MaskSegmenter, Subject};
 use bactolens_store::{ModelFile, SampleKind, Stored};
 
-pub(crate) use self::dataset::{Masked, Pair, check_sizes, fingerprint_of, subject_of};
+pub(crate) use self::dataset::{Masked, Pair, fingerprint_of, subject_of};
 pub(crate) use self::evaluate::{OVERLAPS, Scored};
 pub(crate) use self::figures::SHOWN;
 pub(crate) use self::labels::write_labels;
@@ -81,7 +81,7 @@ impl Jobs for MaskRecipe {
     }
 
     fn read(&self, keys: toml::Table) -> Result<Recipe> {
-        let recipe: Self = keys.try_into()?;
+        let recipe: Self = crate::recipe::from_table(keys)?;
         recipe.check()?;
         Ok(Recipe::Masks(recipe))
     }

@@ -75,7 +75,7 @@ pub fn masked_traps(
     masks: &dyn Stack,
     survey: &Survey,
 ) -> Result<Vec<Vec<MaskedImage>>> {
-    super::dataset::check_sizes(movie, masks)?;
+    crate::run::check_sizes(movie, masks)?;
     let images = cut(survey, &View::grey(movie, vec![survey.channel]), &Silent, |_, _, it| Ok(it))?;
     let masks = cut(survey, &View::masks(masks), &Silent, |_, _, plane| Ok(to_mask(&plane)))?;
     let pixel_size_um = movie.info().calibration.pixel_size_um;

@@ -82,7 +82,7 @@ impl Sources {
         let earlier = (0..position.index).rev();
         let within = earlier.take_while(|&at| self.input.path(at) == Some(position.path)).count();
         let mask = open_each(&[path])?.stack(within)?;
-        crate::masks::check_sizes(&*position.stack, &*mask).map_err(|it| Error::at(path, it))?;
+        crate::run::check_sizes(&*position.stack, &*mask).map_err(|it| Error::at(path, it))?;
         Ok(Some(mask))
     }
 }

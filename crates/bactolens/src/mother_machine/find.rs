@@ -4,7 +4,6 @@ use std::path::Path;
 
 use bactolens_core::Result;
 use bactolens_io::Input;
-use bactolens_models::masks::MaskSegmenter;
 use bactolens_report::{Block, Headline, Table, Width};
 use bactolens_traps::{Cut, Growth, Settings, Survey, survey};
 use rayon::prelude::*;
@@ -13,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use super::figures::{Kymographs, PICTURED, drift_plot, growth_plot, occupancy, usable_frames};
 use super::stacks::{STACKS, stack_file, write_stacks};
 use super::tables::{Rows, TABLES, Tables};
-use crate::masks::{MASKS, check_contrast, measure_traps, open_segmenter};
 use crate::run::{Plan, Position, Run, counted};
 use crate::{Context, Outcome};
 
@@ -41,33 +39,9 @@ pub fn find_traps(
     run.finish()
 }
 
-/// Does what [`find_traps`] does, but takes the extents from a segmenter, whose masks it writes
-/// under `masks/`. `model` is the segmenter's file, or [`PHASE`](crate::masks::PHASE).
-pub fn segment_traps(
-    inputs: &[impl AsRef<Path>],
-    settings: &Settings,
-    model: &Path,
-    out: &Path,
-    context: &Context,
-) -> Result<Outcome> {
-    #[derive(Serialize)]
-    struct WithModel<'a> {
-        model: &'a Path,
-        #[serde(flatten)]
-        settings: &'a Settings,
-    }
-    let (segmenter, input) = (open_segmenter(model, context)?, context.open(inputs)?);
-    let plan = Plan {
-        command: "traps",
-        title: "Traps",
-        inputs: inputs.iter().map(AsRef::as_ref).collect(),
-        settings: WithModel { model, settings },
-        outputs: &[OUTPUTS, &[MASKS]].concat(),
-    };
-    let mut run = Run::start(plan, out, context)?;
-    find(&input, settings, Some(&segmenter), &mut run)?;
-    run.finish()
-}
+/// Puts other extents in place of a position's, and draws the frame of this number.
+pub(super) type Measure<'a> =
+    dyn Fn(&Position, &Survey, &mut [Growth], usize, &Run) -> Result<Block> + 'a;
 
 /// What one position adds to the report's overview.
 #[derive(Serialize, Deserialize)]
@@ -84,7 +58,7 @@ struct Found {
 pub(super) fn find(
     input: &Input,
     settings: &Settings,
-    segmenter: Option<&MaskSegmenter>,
+    measure: Option<&Measure>,
     run: &mut Run,
 ) -> Result<()> {
     let mut tables = Tables::create(run)?;
@@ -94,17 +68,13 @@ pub(super) fn find(
         let (stack, progress) = (&*position.stack, run.context.progress);
         progress.start(&position.task("Finding traps"), 2 * stack.info().shape.frames as u64);
         let survey = survey(stack, settings, progress)?;
-        segmenter
-            .iter()
-            .try_for_each(|it| check_contrast(&survey, it.recipe().subject, "--channel"))?;
         let detailed = run.rank() < DETAILED && survey.frames.len() > 1;
         let kymographs = detailed.then(|| Kymographs::new(stack, &survey));
         let file = |trap| Some(run.path(stack_file(position.index, trap)));
         let watch = |cut: &Cut| kymographs.iter().for_each(|all| all.draw(cut));
         let mut growth = write_stacks(position, &survey, file, watch, progress)?;
         let [_, last] = usable_frames(&survey);
-        let masks =
-            segmenter.map(|it| measure_traps(it, position, &survey, &mut growth, last, run));
+        let masks = measure.map(|it| it(position, &survey, &mut growth, last, run));
         let masks = masks.transpose()?.filter(|_| run.rank() < DETAILED);
 
         if run.rank() < PICTURED {

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use bactolens_core::{Result, Source, Stack};
+use bactolens_core::{Mask, Result, Segmenter, Source, Stack};
 use bactolens_io::{Input, write_table};
-use bactolens_models::masks::{MaskSegmenter, Subject};
 use bactolens_report::{Block, Picture, Table, Width, bar_chart};
 use bactolens_traps::{LabelledTrap, Labelling, Settings, StainTable, Stains, Survey, survey};
 use ndarray::{Array2, Axis, concatenate};
@@ -16,7 +15,6 @@ use super::figures::{PICTURED, labelled_frame};
 use super::find::warn_of_unusable_frames;
 use super::stacks::{STACKS, stack_file, write_stacks};
 use super::stain_tables::{read_expected, read_stains};
-use crate::masks::open_segmenter;
 use crate::run::{Plan, Position, Run, counted, is_simulated, rounded};
 use crate::{Context, Error, Outcome};
 
@@ -83,7 +81,7 @@ pub fn label_traps(
         let survey = survey(stack, &settings.traps, progress)?;
         let file = |trap| Some(run.path(stack_file(index, trap)));
         let growth = write_stacks(position, &survey, file, |_| (), progress)?;
-        let found = stains.label(&survey, &growth, segmenter.as_ref().map(|it| it as _))?;
+        let found = stains.label(&survey, &growth, segmenter.as_deref())?;
 
         warn_of_unusable_frames(position, &survey, run);
         let doubtful = found.traps.iter().filter(|trap| trap.note.is_some()).count();
@@ -135,14 +133,22 @@ pub fn label_traps(
     run.finish()
 }
 
-fn stain_segmenter(model: &Path, context: &Context) -> Result<MaskSegmenter> {
-    let segmenter = open_segmenter(model, context)?;
-    if segmenter.recipe().subject != Subject::FluorescentTraps {
+type StainSegmenter = Box<dyn Segmenter<Output = Mask>>;
+
+#[cfg(not(feature = "models"))]
+fn stain_segmenter(model: &Path, _: &Context) -> Result<StainSegmenter> {
+    Err(Error::at(model, "a segmenter needs the feature `models`").into())
+}
+
+#[cfg(feature = "models")]
+fn stain_segmenter(model: &Path, context: &Context) -> Result<StainSegmenter> {
+    let segmenter = crate::masks::open_segmenter(model, context)?;
+    if segmenter.recipe().subject != bactolens_models::masks::Subject::FluorescentTraps {
         let problem = "it is no segmenter of fluorescent traps; expected one of a recipe such as \
                        masks-fluorescence";
         return Err(Error::at(model, problem).into());
     }
-    Ok(segmenter)
+    Ok(Box::new(segmenter))
 }
 
 /// A position's stain images. Those of a movie that was named alone are sought in its folder.

@@ -21,7 +21,7 @@ pub(crate) use self::batch::{Inputs, unique_stems};
 pub(crate) use self::folder::Folder;
 pub use self::only::Only;
 pub use self::outcome::{Failure, Outcome};
-pub(crate) use self::position::{Position, is_simulated};
+pub(crate) use self::position::{Position, check_sizes, is_simulated};
 use crate::Context;
 
 const REPORT: &str = "report.html";

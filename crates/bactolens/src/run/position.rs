@@ -5,7 +5,7 @@ use std::path::Path;
 use bactolens_core::{Result, Source, Stack};
 use bactolens_io::Input;
 
-use super::Failure;
+use super::{Failure, counted};
 
 /// One opened position of an input.
 pub(crate) struct Position<'a> {
@@ -44,4 +44,16 @@ impl<'a> Position<'a> {
 /// Simulators say so in the names of their stacks, which what is cut from them inherits.
 pub(crate) fn is_simulated(stack: &dyn Stack) -> bool {
     stack.info().name.as_ref().is_some_and(|name| name.contains("simulated"))
+}
+
+/// Fails unless masks have their images' size and frames.
+pub(crate) fn check_sizes(images: &dyn Stack, masks: &dyn Stack) -> Result<()> {
+    let [images, masks] = [images, masks].map(|stack| {
+        let shape = stack.info().shape;
+        format!("{} of {}×{} pixels", counted(shape.frames, "frame"), shape.cols, shape.rows)
+    });
+    if images == masks {
+        return Ok(());
+    }
+    Err(format!("the mask has {masks}; expected its image's {images}").into())
 }
