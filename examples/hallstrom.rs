@@ -1,17 +1,21 @@
-//! The method of Hallström et al. (2025) on simulated chips: from raw frames to a species for each
-//! trap. Run it with `cargo run --release --example hallstrom`.
+//! The method of Hallström et al. (2025): from raw frames to a species for each trap.
+//!
+//! `cargo run --release --example hallstrom` simulates the chips. A path after it names your own
+//! traps: the `labels.csv` of `bactolens label`, or a folder of stacks per species.
 
 use bactolens::core::{Classifier, Dataset, Learner, Result, Silent, Source, TrapMovie};
-use bactolens::learn::{Calibrating, Grouping, Scores};
+use bactolens::learn::{Calibrating, Grouping, Scores, hold_out};
 use bactolens::models::DeviceChoice;
 use bactolens::models::clips::{ClipLearner, ClipRecipe};
+use bactolens::mother_machine::read_traps;
 use bactolens::sim::chip::{Experiment, Label, Settings};
 use bactolens::traps::survey;
+use bactolens::{Context, Data};
 
-/// Films one chip for each seed, and keeps the traps that hold a single species.
-fn labelled_traps(seeds: std::ops::Range<u64>) -> Result<Dataset<TrapMovie>> {
+/// Films 15 chips, and keeps the traps that hold a single species.
+fn simulated_traps() -> Result<Dataset<TrapMovie>> {
     let (mut movies, mut species, mut experiments) = (Vec::new(), Vec::new(), Vec::new());
-    for seed in seeds {
+    for seed in 0..15 {
         let chip = Experiment::new(Settings { pixel_size_um: 0.115, ..Settings::default() }, seed)?;
         let frames = chip.position(0)?;
 
@@ -32,20 +36,24 @@ fn labelled_traps(seeds: std::ops::Range<u64>) -> Result<Dataset<TrapMovie>> {
 }
 
 fn main() -> Result<()> {
+    let (origin, (data, grouping)) = match std::env::args_os().nth(1) {
+        Some(path) => ("your", read_traps(&Data::new(path), &Context::default())?),
+        None => ("simulated", (simulated_traps()?, Grouping::Experiment)),
+    };
     // The test traps come from experiments of their own.
-    let (training, test) = (labelled_traps(0..12)?, labelled_traps(12..15)?);
+    let split = hold_out(&data, 0.2, 0)?;
+    let (training, test) = (data.subset(&split.train), data.subset(&split.test));
 
     // Sections 4.10 and 4.11: train on short clips along the cells. The paper's own network is the
     // recipe `hallstrom-r2plus1d`; the default is a small one of its kind, for a CPU.
-    println!("Training on {} simulated traps…", training.labels().len());
+    println!("Training on {origin} traps, {} in all…", split.train.len());
     let learner = ClipLearner::new(ClipRecipe::default(), &DeviceChoice::Auto.open()?)?;
     let model = Calibrating::new(learner, 0).fit(&training, &Silent)?;
 
     // A trap's logits are summed over its tiles.
     let answers = model.answer(&test)?;
-    let split = "three unseen simulated experiments";
-    let scores = Scores::new(model.classes(), &answers, &test, split, Grouping::Experiment)?;
-    println!("Accuracy on {split}: {:.3}", scores.accuracy.value);
+    let scores = Scores::new(model.classes(), &answers, &test, "held out", grouping)?;
+    println!("Accuracy on {origin} traps, held out by {grouping}: {}", scores.accuracy);
     for class in &scores.classes {
         if let Some(auc) = class.auc {
             println!("{:16} AUC {auc}", class.name);

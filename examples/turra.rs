@@ -1,15 +1,19 @@
-//! The method of Turra, Arrigoni and Signoroni (2017) on simulated plates: from raw cubes to a
-//! species for each colony. Run it with `cargo run --release --example turra`.
+//! The method of Turra, Arrigoni and Signoroni (2017): from raw cubes to a species for each colony.
+//!
+//! `cargo run --release --example turra` simulates the plates. A path after it names your own: a
+//! folder of cubes per species, or a table of spectra with a column `label`.
 
 use bactolens::core::{Classifier, Dataset, Learner, Result, Silent, Spectrum};
+use bactolens::hyperspectral::read_spectra;
 use bactolens::learn::{Grouping, Scores, hold_out};
 use bactolens::models::DeviceChoice;
 use bactolens::models::spectra::{Method, SpectrumLearner, SpectrumRecipe};
 use bactolens::sim::cube;
 use bactolens::spectral::{Plate, Reflectance, Settings, White};
+use bactolens::{Context, Data};
 
 /// Scans three pure cultures of each species, and takes a signature from every colony.
-fn labelled_signatures() -> Result<Dataset<Spectrum>> {
+fn simulated_signatures() -> Result<Dataset<Spectrum>> {
     let (mut signatures, mut labels, mut plates) = (Vec::new(), Vec::new(), Vec::new());
     for (seed, species) in (0..24).zip(cube::Species::ALL.into_iter().cycle()) {
         let design = cube::Settings {
@@ -38,12 +42,15 @@ fn labelled_signatures() -> Result<Dataset<Spectrum>> {
 }
 
 fn main() -> Result<()> {
+    let (origin, (data, grouping)) = match std::env::args_os().nth(1) {
+        Some(path) => ("Your", read_spectra(&Data::new(path), &Context::default())?),
+        None => ("Simulated", (simulated_signatures()?, Grouping::SourceFile)),
+    };
     // The paper splits colonies 70/30 at random. Whole plates make the harder and fairer test.
-    let data = labelled_signatures()?;
     let split = hold_out(&data, 0.3, 0)?;
     let (training, test) = (data.subset(&split.train), data.subset(&split.test));
     println!(
-        "{} simulated colonies to train on, {} to test on",
+        "{origin} spectra, split by {grouping}: {} to train on, {} to test on",
         split.train.len(),
         split.test.len()
     );
@@ -57,8 +64,7 @@ fn main() -> Result<()> {
         let model =
             SpectrumLearner::new(recipe, &DeviceChoice::Auto.open()?)?.fit(&training, &Silent)?;
         let answers = model.answer(&test)?;
-        let scores =
-            Scores::new(model.classes(), &answers, &test, "unseen plates", Grouping::SourceFile)?;
+        let scores = Scores::new(model.classes(), &answers, &test, "held out", grouping)?;
         let (accuracy, unknown) = (scores.accuracy, scores.unknown_share.value);
         println!(
             "{name:18} accuracy {:.3} ({:.3}–{:.3}), unknown {unknown:.3}",

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use bactolens_core::{Result, Spectrum};
+use bactolens_core::{Dataset, Result, Spectrum};
 use bactolens_io::SpectraTable;
-use bactolens_learn::{Calibrated, Calibrates, Pipeline};
+use bactolens_learn::{Calibrated, Calibrates, Grouping, Pipeline};
 use bactolens_models::burn::tensor::Device;
 use bactolens_models::spectra::{Method, SpectrumClassifier, SpectrumLearner, SpectrumRecipe};
 use bactolens_spectral::Colony;
@@ -32,6 +32,13 @@ pub(super) fn row_places(input: &Path, table: &SpectraTable) -> Vec<Place> {
         Place { input: input.to_owned(), cells: [name].into_iter().chain(rest).collect() }
     };
     (0..table.spectra.len()).map(place).collect()
+}
+
+/// The spectra, or the colonies of the cubes, that `data` lists, and what their groups are.
+///
+/// Inputs that cannot be read are left out, with a note.
+pub fn read_spectra(data: &Data, context: &Context) -> Result<(Dataset<Spectrum>, Grouping)> {
+    SpectrumRecipe::dataset(data, context)
 }
 
 impl Kind for SpectrumRecipe {

@@ -17,6 +17,8 @@ mod simulate;
 
 #[cfg(feature = "models")]
 pub(crate) use dataset::holds_spectra;
+#[cfg(feature = "models")]
+pub use kind::read_spectra;
 pub use scan::{CubeOptions, Scan};
 pub use signatures::find_signatures;
 pub use simulate::Simulation;

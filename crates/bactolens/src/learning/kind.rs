@@ -119,6 +119,13 @@ pub(crate) trait Kind: Clone + Sync + DeserializeOwned + 'static {
         })
     }
 
+    /// The data set and what its groups are, for a program of the user's.
+    fn dataset(data: &Data, context: &Context) -> Result<(Dataset<Self::Sample>, Grouping)> {
+        let labelled = Self::grouped(data, context)?;
+        labelled.failures.iter().for_each(|it| context.progress.note(&format!("Left out: {it}")));
+        Ok((labelled.dataset, labelled.grouping))
+    }
+
     /// The model in a file, on the device that was asked for.
     fn load(file: &ModelFile, context: &Context) -> Result<Calibrated<Self::Classifier>> {
         let device = context.device.open()?;

@@ -17,7 +17,7 @@ use super::traps::{check_contrast, contrast, masked_traps};
 use super::view::{View, mask_values, to_mask};
 use crate::learning::{Jobs, Seen, Target};
 use crate::mother_machine::is_one_trap;
-use crate::run::{check_sizes, is_simulated};
+use crate::run::{check_sizes, counted, is_simulated};
 use crate::{Context, Data, Error, Outcome};
 
 /// A data set of masked images.

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use bactolens_core::{Classifier, Progress, Result, TrapMovie};
-use bactolens_learn::{Calibrated, Calibrates, Calibrating, Split};
+use bactolens_core::{Classifier, Dataset, Progress, Result, TrapMovie};
+use bactolens_learn::{Calibrated, Calibrates, Calibrating, Grouping, Split};
 use bactolens_models::burn::tensor::Device;
 use bactolens_models::clips::{ClipClassifier, ClipLearner, ClipRecipe};
 use bactolens_report::Block;
@@ -23,6 +23,13 @@ use crate::{Context, Data, Reading, Recipe};
 pub(super) fn place(input: &Path, position: Option<usize>, trap: Option<usize>) -> Place {
     let cells = [position, trap].map(|number| number.map_or_else(String::new, |n| n.to_string()));
     Place { input: input.to_owned(), cells: cells.into() }
+}
+
+/// The traps that `data` lists, and what their groups are.
+///
+/// Inputs that cannot be read are left out, with a note.
+pub fn read_traps(data: &Data, context: &Context) -> Result<(Dataset<TrapMovie>, Grouping)> {
+    ClipRecipe::dataset(data, context)
 }
 
 impl Kind for ClipRecipe {

@@ -25,6 +25,8 @@ mod treatments;
 #[cfg(feature = "models")]
 pub use demo::Demo;
 pub use find::find_traps;
+#[cfg(feature = "models")]
+pub use kind::read_traps;
 pub use label::{LabelSettings, label_traps};
 #[cfg(feature = "models")]
 pub use live::{Declaration, Live, WatchSettings, watch};
