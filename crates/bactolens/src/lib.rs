@@ -34,6 +34,7 @@
 
 #[cfg(feature = "models")]
 pub mod cells;
+#[cfg(feature = "models")]
 pub mod clusters;
 mod context;
 mod convert;

@@ -41,6 +41,9 @@ fn load(bench: &Bench, folders: &[&str]) -> (serde_json::Value, Vec<String>) {
 fn tool_chromium_shows_every_report_without_errors_or_requests() {
     let bench = Bench::with_chip("--positions 2 --treated 1");
     bench.ok("simulate cube --rows 200 --cols 200 --colonies 24 --plates 3 --out cube");
+    bench.ok("simulate plate --size 800 --out dish");
+    bench.ok("simulate colonies --strains 3 --replicates 2 --batches 3 --out close");
+    bench.ok("simulate cells --images 1 --out slide");
     bench.write("model", include_bytes!("stored/traps.safetensors"));
     let study = "title = 'Study'\nseeds = 2\nrecipe.base = 'turra-svm'\ndata.path = 'cube/truth.csv'\n\
                  axes.share = { key = 'train_share', values = [0.5, 1.0] }";
@@ -53,6 +56,11 @@ fn tool_chromium_shows_every_report_without_errors_or_requests() {
         ("watch", "predict model --watch raw/images --idle 1"),
         ("signatures", "signatures cube/images"),
         ("evaluate", "evaluate cube/truth.csv --recipe turra-svm"),
+        ("plates", "plates dish/images"),
+        ("morphology", "morphology close/truth.csv"),
+        ("strains", "evaluate close/truth.csv --recipe rattray-svm-metrics"),
+        ("cells", "cells slide/images"),
+        ("outlines", "evaluate slide/images --masks slide/masks --model cells"),
         ("study", "study study.toml"),
     ];
     reports.iter().for_each(|(out, line)| drop(bench.ok(&format!("{line} --out {out}"))));

@@ -38,6 +38,17 @@ fn cubes_may_be_shared_among_more_jobs_than_there_are() {
 }
 
 #[test]
+fn images_may_be_shared_among_jobs() {
+    let bench = Bench::new();
+    bench.ok("simulate plate --plates 3 --size 600 --out plates");
+    bench.ok("simulate colonies --strains 2 --replicates 2 --batches 1 --out morphology");
+    bench.ok("simulate cells --images 3 --size 192 --cells 20 --out cells");
+    for command in ["plates", "morphology", "cells"] {
+        bench.assert_jobs_agree(&format!("{command} {command}/images"));
+    }
+}
+
+#[test]
 fn chosen_positions_keep_their_numbers() {
     let bench = Bench::with_chip("--positions 4");
     bench.ok("traps raw/images --only 1,3 --out some");

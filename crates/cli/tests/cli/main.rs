@@ -1,8 +1,8 @@
 //! The binary, as a user runs it.
 
+mod browser;
 mod cells;
 mod clusters;
-mod browser;
 mod faults;
 mod files;
 mod help;
