@@ -51,6 +51,7 @@ pub mod metrics;
 pub mod mother_machine;
 #[cfg(feature = "models")]
 pub mod photos;
+mod picture;
 #[cfg(feature = "models")]
 pub mod plates;
 #[cfg(feature = "models")]

@@ -8,7 +8,7 @@ use bactolens_report::{Block, Colour, Mark, Strip, Table, Width, box_plot, corre
 
 use super::measure::{Flag, Measured, Outlined};
 use super::tables::Comparison;
-use crate::plates::picture_within;
+use crate::picture::picture_within;
 use crate::run::{Run, counted};
 
 /// The most images that are shown, and their longer side: of one colony, and of several.

@@ -9,9 +9,8 @@ use bactolens_segment::plate::{Plate, find_dishes};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::sources::Sources;
+use super::sources::{Dished, Sources};
 use super::{Settings, Subject, figures};
-use crate::plates::Counted;
 use crate::run::{Position, Run};
 
 /// What was measured in one image, or in each frame of a movie.
@@ -76,9 +75,8 @@ pub(super) fn image(
     let mut subject = settings.subject;
     for frame in 0..frames {
         let (planes, plate) = if subject == Some(Subject::Plate) {
-            let Counted { channels, plate, pixel_size_um, flags } =
-                sources.counter.count(&*position.stack)?;
-            flags.iter().for_each(|(_, text)| run.warn(format!("{}: {text}.", measured.image)));
+            let (channels, plate, pixel_size_um, doubts) = sources.plate(&*position.stack)?;
+            doubts.iter().for_each(|text| run.warn(format!("{}: {text}.", measured.image)));
             measured.pixel_size_um = pixel_size_um;
             (channels, Some(plate))
         } else {
@@ -139,12 +137,12 @@ fn colony(photo: &PhotoView<'_>) -> Result<Outlined> {
 fn is_plate(planes: &[Plane], found: &[Outlined], position: &Position, sources: &Sources) -> bool {
     const SEVERAL: usize = 5;
     let (rows, cols) = planes[0].dim();
-    let has_several = |it: Counted| it.plate.colonies.len() >= SEVERAL;
+    let has_several = |(_, plate, ..): Dished| plate.colonies.len() >= SEVERAL;
     // Decoding a far larger photo again would double the memory.
     rows * cols <= 64 << 20
         && found.iter().any(|it| 5 * it.patch.area() > rows * cols)
         && !find_dishes(planes).is_empty()
-        && sources.counter.count(&*position.stack).is_ok_and(has_several)
+        && sources.plate(&*position.stack).is_ok_and(has_several)
 }
 
 /// The finder's outlines are smoother than the margins, so free colonies are traced again.

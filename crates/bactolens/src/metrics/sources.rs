@@ -3,17 +3,20 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use bactolens_core::{Result, Stack};
+use bactolens_core::{Plane, Result, Stack};
 use bactolens_io::{Input, open_each, read_listing, read_mask_listing};
+use bactolens_segment::plate::Plate;
 
 use super::Settings;
-use crate::plates::Counter;
 use crate::run::Position;
 use crate::{Context, Error};
 
+pub(super) type Dished = (Vec<Plane>, Plate, Option<f64>, Vec<String>);
+
 pub(super) struct Sources {
     pub input: Input,
-    pub counter: Counter,
+    #[cfg(feature = "models")]
+    counter: crate::plates::Counter,
     /// By the real path of an image, or of a folder that holds it.
     strains: HashMap<PathBuf, String>,
     masks: Option<HashMap<PathBuf, PathBuf>>,
@@ -61,13 +64,26 @@ impl Sources {
                 return Err(Error::at(masks, "masks go with one image or one folder").into());
             }
         };
-        let counter = Counter::open(&Default::default(), context)?;
         Ok(Self {
-            counter,
+            #[cfg(feature = "models")]
+            counter: crate::plates::Counter::open(&Default::default(), context)?,
             input: open_each(&paths)?.with_calibration(context.calibration),
             strains,
             masks,
         })
+    }
+
+    /// A photo's channels, its plate, its pixel size, and what makes the plate doubtful.
+    #[cfg(feature = "models")]
+    pub fn plate(&self, stack: &dyn Stack) -> Result<Dished> {
+        let crate::plates::Counted { channels, plate, pixel_size_um, flags } =
+            self.counter.count(stack)?;
+        Ok((channels, plate, pixel_size_um, flags.into_iter().map(|(_, text)| text).collect()))
+    }
+
+    #[cfg(not(feature = "models"))]
+    pub fn plate(&self, _: &dyn Stack) -> Result<Dished> {
+        Err("finding the colonies of a plate needs the feature `models`".into())
     }
 
     pub fn strain(&self, position: usize) -> Option<String> {

@@ -28,7 +28,6 @@ use serde::Serialize;
 
 pub use self::counter::{Counted, Counter};
 use self::dilutions::Dilutions;
-pub(crate) use self::figures::picture_within;
 pub use self::figures::{outlined, picture};
 pub(crate) use self::learning::shows_dishes;
 pub use self::simulate::Simulation;
