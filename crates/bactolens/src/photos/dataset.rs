@@ -25,9 +25,7 @@ const MOST_OF_A_PLATE: usize = 60;
 /// The photos that `data` lists, and what their groups are. They are loaded on demand. Files that
 /// cannot be read are left out, with a note.
 pub fn read_photos(data: &Data, context: &Context) -> Result<(Dataset<Photo>, Grouping)> {
-    let labelled = bactolens_models::photos::PhotoRecipe::grouped(data, context)?;
-    labelled.failures.iter().for_each(|it| context.progress.note(&format!("Left out: {it}")));
-    Ok((labelled.dataset, labelled.grouping))
+    bactolens_models::photos::PhotoRecipe::dataset(data, context)
 }
 
 /// One image, and the rows of the listing that are about it.
