@@ -135,7 +135,7 @@ impl Jobs for PlateRecipe {
     }
 
     fn read(&self, keys: toml::Table) -> Result<Recipe> {
-        let recipe: Self = keys.try_into()?;
+        let recipe: Self = crate::recipe::from_table(keys)?;
         recipe.check()?;
         Ok(Recipe::Plates(recipe))
     }
