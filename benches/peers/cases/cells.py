@@ -39,7 +39,7 @@ def run(options: Mapping[str, str]) -> None:
     torch.set_num_threads(THREADS)
     network = CPnet([2, 32, 64, 128, 256], 3, sz=3, mkldnn=False, max_pool=True).eval()
     network = network.to(memory_format=torch.channels_last)
-    flows = 5 * dynamics.masks_to_flows(truth.astype(np.int32))[0].astype(np.float32)
+    flows = 5 * dynamics.masks_to_flows(truth.astype(np.int32)).astype(np.float32)
     inside = np.where(truth > 0, 5, -5).astype(np.float32)
     counts = []
 

@@ -83,3 +83,12 @@ fn files_of_a_newer_release_say_so() {
     bench.write("newer.toml", format!("novelty = 1\n{}", bench.read("traps.toml")));
     bench.fails("recipes newer.toml", &["newer.toml", "`novelty`", "newer release"]);
 }
+
+#[test]
+fn a_stored_model_of_cells_still_outlines_them() {
+    let bench = Bench::new();
+    bench.write("model", include_bytes!("stored/cells.safetensors"));
+    bench.ok("simulate cells --size 256 --cells 40 --seed 77 --out raw");
+    bench.ok("evaluate raw/truth.csv --masks --model model --out scores");
+    assert!(bench.json("scores/scores.json")["f1"].as_f64().unwrap() > 0.9);
+}

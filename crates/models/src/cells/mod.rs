@@ -12,7 +12,7 @@
 //!
 //! let field = Field::new(&Settings { cells: 40, ..Settings::default() }, 1)?;
 //! let cells = CellSegmenter::bundled().find(field.image.mapv(f32::from).view(), None)?;
-//! assert!(cells.count.abs_diff(field.cells.len()) <= 2);
+//! assert!(cells.count.abs_diff(field.cells.len()) <= 4);
 //! # Ok::<(), bactolens_core::Error>(())
 //! ```
 

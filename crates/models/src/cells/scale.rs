@@ -18,7 +18,7 @@ const TRIALS: [f32; 7] = [4.0, 6.5, 10.5, 17.0, 28.0, 45.0, 74.0];
 /// A few bits of dirt look like cells at one scale or another.
 const SURE_OF_FEW: f32 = 0.7;
 const SURE_OF_MANY: f32 = 0.5;
-const MANY: f32 = 30.0;
+const MANY: f32 = 12.0;
 /// The side of a patch in blocks, and the most patches of one trial.
 const PATCH: usize = 3;
 const PATCHES: usize = 12;
