@@ -12,7 +12,7 @@ fn main() -> Result<()> {
     let mut group = criterion.benchmark_group("plates");
     group.sampling_mode(SamplingMode::Flat);
     let finder = ColonyFinder::bundled();
-    for count in [100, 1000, 10_000, 20_000] {
+    for count in [100, 2000, 10_000] {
         let species = vec![Species::SAureus];
         let settings = Settings { size: 2448, colonies: Some(count), species, extreme: false };
         let photo = Plate::new(&settings, 1)?.photo();

@@ -4,7 +4,7 @@
 //! cargo run --release --example colony_finder -- DATA OUT EPOCHS RATE SEED [EARLIER]
 //! ```
 //!
-//! `DATA` is the folder of public data that `docs/plates.md` describes, which also gives the stages
+//! `DATA` is the folder of public data that `docs/plates.md` describes, which also gives the command
 //! that made the bundled file. Training starts from the model file `EARLIER`, or from nothing.
 
 use std::path::Path;

@@ -5,3 +5,4 @@ mod hyperspectral;
 mod masks;
 mod mother_machine;
 mod photos;
+mod plates;

@@ -28,7 +28,7 @@ def simulated(binary: Path, folder: Path, colonies: str) -> Path:
 
 
 def run(options: Mapping[str, str]) -> None:
-    """Options: `photo` (a file of pale colonies, in place of a simulated one), `colonies`, `runs`."""
+    """Options: `photo` (of pale colonies, in place of a simulated one), `colonies`, `runs`."""
     if not shutil.which("opencfu"):
         raise SystemExit("opencfu is not installed; Debian's package has that name")
     binary = build("--bin", "bactolens")

@@ -14,6 +14,7 @@ mod masks;
 mod morphology;
 mod outputs;
 mod photos;
+mod plates;
 mod stained;
 mod stored;
 mod study;

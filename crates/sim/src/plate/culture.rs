@@ -109,8 +109,7 @@ impl Culture {
                 Some(count) => (count + index) / strains.len(),
                 None if empty => 0,
                 None if extreme => {
-                    let crowd = if rng.random_bool(0.2) { 14_000.0 } else { 1200.0 };
-                    let most = (filling * (0.3 + 0.2 * strain.radius_mm).min(1.1)).min(crowd);
+                    let most = (filling * (0.3 + 0.2 * strain.radius_mm).min(1.1)).min(1200.0);
                     rng.scale(most / 12.0, most) as usize + 1
                 }
                 None => rng.scale(20.0, 250.0).min(0.15 * filling) as usize,
