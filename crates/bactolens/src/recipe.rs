@@ -149,13 +149,14 @@ impl Recipe {
     pub(crate) fn from_keys(mut changes: Table) -> Result<Self> {
         let base = match (changes.remove("base"), changes.get("kind")) {
             (Some(name), _) => Self::builtin(name.as_str().ok_or("base must be a recipe's name")?)?,
-            (None, kind) => {
-                let mut builtins = Self::names().flat_map(Self::builtin);
-                let default = builtins.find(|builtin| builtin.table().get("kind") == kind);
-                default.ok_or("expected `base = \"NAME\"`, or the `kind` of a built-in recipe")?
-            }
+            (None, kind) => Self::default_of(kind)
+                .ok_or("expected `base = \"NAME\"`, or the `kind` of a built-in recipe")?,
         };
         base.with(changes)
+    }
+
+    fn default_of(kind: Option<&Value>) -> Option<Self> {
+        Self::names().flat_map(Self::builtin).find(|builtin| builtin.table().get("kind") == kind)
     }
 
     /// This recipe with some keys changed, and checked.
@@ -178,6 +179,15 @@ impl Recipe {
     /// # Panics
     /// If a path in the recipe is not Unicode.
     pub fn to_toml(&self) -> String {
+        let mut marked = self.table();
+        if let Some(default) = Self::default_of(marked.get("kind")) {
+            mark_absent(&mut marked, &default.table());
+        }
+        // A table sorts its keys, and the recipe's own order reads better.
+        if marked == self.table() { self.present_keys() } else { marked.to_string() }
+    }
+
+    fn present_keys(&self) -> String {
         toml::to_string(self).expect("a recipe holds only numbers, names and tables")
     }
 
@@ -187,7 +197,7 @@ impl Recipe {
     }
 
     fn table(&self) -> Table {
-        self.to_toml().parse().expect("it was written as TOML")
+        self.present_keys().parse().expect("it was written as TOML")
     }
 }
 
@@ -209,6 +219,18 @@ fn overlay(table: &mut Table, changes: Table) {
             }
             (_, change) if change.as_str() == Some("none") => drop(table.remove(&key)),
             (_, change) => drop(table.insert(key, change)),
+        }
+    }
+}
+
+/// Says `none` for each value that `table` lacks, which reading would take from the `default`.
+fn mark_absent(table: &mut Table, default: &Table) {
+    for (key, usual) in default {
+        if let (Value::Table(own), Value::Table(usual)) =
+            (table.entry(key).or_insert("none".into()), usual)
+            && !other_variant(usual, own)
+        {
+            mark_absent(own, usual);
         }
     }
 }

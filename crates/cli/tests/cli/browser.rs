@@ -45,7 +45,7 @@ fn tool_chromium_shows_every_report_without_errors_or_requests() {
     bench.ok("simulate colonies --strains 3 --replicates 2 --batches 3 --out close");
     bench.ok("simulate cells --images 1 --out slide");
     bench.write("model", include_bytes!("stored/traps.safetensors"));
-    let study = "title = 'Study'\nseeds = 2\nrecipe.base = 'turra-svm'\ndata.path = 'cube/truth.csv'\n\
+    let study = "title = 'Study'\nseeds = 2\nmetrics = ['accuracy']\nrecipe.base = 'turra-svm'\ndata.path = 'cube/truth.csv'\n\
                  axes.share = { key = 'train_share', values = [0.5, 1.0] }";
     bench.write("study.toml", study);
     let reports = [
