@@ -118,16 +118,14 @@ fn real_cells_of_the_papers_chip_end_where_they_are_seen_to() -> Result<()> {
 #[test]
 #[ignore = "needs BACTOLENS_DATA"]
 fn real_data_get_the_recipe_for_what_they_show() -> Result<()> {
-    let subject = |images: &str, masks: &str| -> Result<Subject> {
+    let recipe = |images: &str, masks: &str| {
         let mut data = Data::new(real(images));
         data.masks = Some(real(masks));
-        let Recipe::Masks(recipe) = Recipe::default_for(&data)? else {
-            return Err("no masks".into());
-        };
-        Ok(recipe.subject)
+        Recipe::default_for(&data)
     };
-    let delta = subject("mother_machine/delta/movie", "mother_machine/delta/delta_output")?;
+    let delta = recipe("mother_machine/delta/movie", "mother_machine/delta/delta_output")?;
+    assert!(matches!(delta, Recipe::Masks(recipe) if recipe.subject == Subject::PhaseTraps));
     let cells = "cells/deepbacs-ecoli-brightfield/train";
-    assert_eq!([delta, subject(cells, cells)?], [Subject::PhaseTraps, Subject::Images]);
+    assert_eq!(recipe(cells, cells)?, Recipe::builtin("cells")?);
     Ok(())
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use bactolens::core::{MemoryStack, PlaneIndex, SampleType};
+use bactolens::core::{Mask, MemoryStack, PlaneIndex, SampleType};
 use bactolens::imaging::gaussian_blur;
 use bactolens::io::{open, write_stack};
+use bactolens::segment::{Connectivity, components, distance};
 use ndarray::{Array2, Array5, s};
 
 use crate::Bench;
@@ -111,12 +112,11 @@ fn numbered_masks_adapt_the_bundled_segmenter_to_what_they_call_a_cell() {
         bench.ok(&format!("simulate cells --seed {seed} {design} --out {name}"));
         for file in bench.files(&format!("{name}/masks")) {
             let file = format!("{name}/masks/{file}");
-            let labels = bench.frame(&file, 0).0.mapv(|label| label as u32);
-            let clusters =
-                bactolens::segment::clusters(&bactolens::core::Labels(labels.clone()), 4);
-            let joined = labels.mapv(|label| {
-                label.checked_sub(1).map_or(0, |it| clusters[it as usize] as u16 + 1)
-            });
+            // One object must be in one piece, so the gaps of a pixel are closed.
+            let cells = bench.frame(&file, 0).0.mapv(|label| label as u32 > 0);
+            let near = distance(&Mask(!&cells)).mapv(|distance| distance <= 1.0);
+            let closed = distance(&Mask(near)).mapv(|depth| depth > 1.0) | cells;
+            let joined = components(&Mask(closed), Connectivity::Four).0.mapv(|it| it as u16);
             let stack =
                 MemoryStack::new(joined.into_shape_with_order((1, 1, 1, 256, 256)).unwrap());
             write_stack(&stack, bench.path(&file)).unwrap();
@@ -129,8 +129,7 @@ fn numbered_masks_adapt_the_bundled_segmenter_to_what_they_call_a_cell() {
         bactolens::Recipe::find("cells").unwrap()
     );
 
-    bench.write("short.toml", "base = 'cells'\n[training]\nmin_steps = 150\nbatch_size = 4");
-    bench.ok("train train/truth.csv --masks --recipe short.toml --out mine");
+    bench.ok("train train/truth.csv --masks --out mine");
     let [before, after] = ["cells", "mine"].map(|model| {
         bench.ok(&format!("evaluate test/truth.csv --masks --model {model} --out by-{model}"));
         bench.json(&format!("by-{model}/scores.json"))["f1"].as_f64().unwrap()
